@@ -1,0 +1,3 @@
+module github.com/contentd/contentd
+
+go 1.26.0
