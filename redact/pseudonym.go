@@ -1,0 +1,89 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"iter"
+)
+
+const (
+	hashDigits = 16
+	maxTypeLen = 32
+)
+
+// Pseudonym stands for one value, within one key.
+type Pseudonym struct {
+	Type Type
+	Hash uint64
+}
+
+// String gives the form that stands in redacted text: [EMAIL:3f9a1c0b7d2e4a65].
+func (p Pseudonym) String() string { return string(p.appendTo(nil)) }
+
+func (p Pseudonym) appendTo(dst []byte) []byte {
+	var sum [8]byte
+	binary.BigEndian.PutUint64(sum[:], p.Hash)
+	dst = append(append(append(dst, '['), p.Type...), ':')
+	return append(hex.AppendEncode(dst, sum[:]), ']')
+}
+
+// Pseudonyms yields the offset and value of each pseudonym in redacted bytes.
+func Pseudonyms(redacted []byte) iter.Seq2[int, Pseudonym] {
+	return func(yield func(int, Pseudonym) bool) {
+		for i := 0; ; i++ {
+			n := bytes.IndexByte(redacted[i:], '[')
+			if n < 0 {
+				return
+			}
+			i += n
+			size := pseudonymLen(redacted[i:])
+			if size > 0 && !yield(i, parsePseudonym(redacted[i:i+size])) {
+				return
+			}
+		}
+	}
+}
+
+// pseudonymLen returns the length of the pseudonym that opens b, or 0.
+func pseudonymLen(b []byte) int {
+	if len(b) == 0 || b[0] != '[' {
+		return 0
+	}
+	colon := 1 + typeNameLen(b[1:])
+	end := colon + 1 + hashDigits
+	if colon == 1 || end >= len(b) || b[colon] != ':' || b[end] != ']' {
+		return 0
+	}
+	for _, c := range b[colon+1 : end] {
+		if c-'0' > 9 && c-'a' > 5 {
+			return 0
+		}
+	}
+	return end + 1
+}
+
+// typeNameLen returns the length of the type name, such as IBAN, that opens b.
+func typeNameLen(b []byte) int {
+	n := 0
+	for n < len(b) && n < maxTypeLen && (b[n]-'A' < 26 || n > 0 && (b[n] == '_' || b[n]-'0' < 10)) {
+		n++
+	}
+	return n
+}
+
+// parsePseudonym reads bytes that pseudonymLen has measured.
+func parsePseudonym(b []byte) Pseudonym {
+	colon := len(b) - hashDigits - 2
+	var sum [8]byte
+	_, _ = hex.Decode(sum[:], b[colon+1:len(b)-1]) // pseudonymLen checked the digits
+	p := Pseudonym{Hash: binary.BigEndian.Uint64(sum[:])}
+	for _, t := range builtinTypes {
+		if string(b[1:colon]) == string(t) {
+			p.Type = t
+			return p
+		}
+	}
+	p.Type = Type(b[1:colon])
+	return p
+}

@@ -1,0 +1,65 @@
+package redact
+
+// Type names a kind of personal data. Users' patterns name their own.
+type Type string
+
+// The built-in types.
+const (
+	Person      Type = "PERSON"
+	Email       Type = "EMAIL"
+	Phone       Type = "PHONE"
+	Address     Type = "ADDRESS"
+	Card        Type = "CARD"
+	IBAN        Type = "IBAN"
+	BankAccount Type = "BANK_ACCOUNT"
+	NationalID  Type = "NATIONAL_ID"
+	IP          Type = "IP"
+	DateOfBirth Type = "DATE_OF_BIRTH"
+	Secret      Type = "SECRET"
+	// Media stands for an inline image, sound or file.
+	Media Type = "MEDIA"
+	// Custom is the type of a value under one of Rules.RedactKeys.
+	Custom Type = "CUSTOM"
+)
+
+var builtinTypes = [...]Type{
+	Person, Email, Phone, Address, Card, IBAN, BankAccount, NationalID, IP, DateOfBirth, Secret, Media, Custom,
+}
+
+// Identifies reports whether one value of the type means one person. Many
+// people share a name, a birthday, a street address, an IP address or a
+// password, so erasing by such a value would erase other people's traces too.
+func (t Type) Identifies() bool {
+	switch t {
+	case Person, DateOfBirth, Address, IP, Secret, Media, Custom:
+		return false
+	}
+	return true
+}
+
+// Finding is one value that redaction replaces.
+type Finding struct {
+	// Start and End are byte offsets into the part as it was given, escapes
+	// included. End is exclusive.
+	Start, End int
+	Type       Type
+	// Reason names the evidence, and never quotes content.
+	Reason string
+}
+
+// Report counts what a call changed.
+type Report struct {
+	Findings      int // values replaced by pseudonyms
+	MediaReplaced int // inline files replaced by their type, size and hash
+	MediaKept     int // inline files kept, and so not scanned
+	StringsCut    int // strings cut to Options.MaxStringBytes
+}
+
+// Options are what a capture policy chooses. The zero value is the default.
+type Options struct {
+	// KeepMedia keeps inline images, audio and files, which cannot be scanned.
+	KeepMedia bool
+	// MaxStringBytes bounds each JSON string, or the whole of a plain text.
+	// Zero means no bound.
+	MaxStringBytes int
+}
