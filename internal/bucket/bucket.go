@@ -1,0 +1,53 @@
+// Package bucket is contentd's whole view of storage: put, get, list and
+// delete, with strong consistency and no conditional writes.
+package bucket
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+)
+
+// ErrRefused marks a request that the store understood and will keep refusing
+// for this key, such as one that its rights forbid. Expired credentials and a
+// missing bucket are not this: they stop every key alike.
+var ErrRefused = errors.New("refused by the store")
+
+// Object is one row of a listing.
+type Object struct {
+	Key      string
+	Size     int64
+	Modified time.Time
+}
+
+// Reader cannot change the bucket. All methods are safe for concurrent use.
+type Reader interface {
+	// Get returns an object's bytes. The error is fault.NotFound only when the
+	// store says that this key does not exist.
+	Get(ctx context.Context, key string) ([]byte, error)
+	// List yields every object below prefix, at any depth, and stops after an
+	// error. A prefix is "" or ends in "/". Stores differ in their order.
+	List(ctx context.Context, prefix string) iter.Seq2[Object, error]
+	// ListDirs yields the names, with no slash, of the directories right below prefix.
+	ListDirs(ctx context.Context, prefix string) iter.Seq2[string, error]
+}
+
+// Bucket can add objects, but not delete them.
+type Bucket interface {
+	Reader
+	// Put stores body under key, whole or not at all, and durably on return.
+	// It does not keep body.
+	Put(ctx context.Context, key string, body []byte) error
+}
+
+// Deleter is handed to retention alone.
+type Deleter interface {
+	Bucket
+	// Delete removes every version of each key. A missing key counts as deleted.
+	Delete(ctx context.Context, keys []string) error
+	// DeletePrefix removes every version of every object below prefix, those
+	// behind delete markers included, and returns how many it removed. A nil
+	// error means that a listing afterwards found none.
+	DeletePrefix(ctx context.Context, prefix string) (int, error)
+}

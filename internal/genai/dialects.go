@@ -1,0 +1,258 @@
+package genai
+
+// dialect lists one family's keys by role. `a.{b,c}` stands for a.b and a.c.
+// A content key also covers its flattened form, `<key>.<index>…`.
+type dialect struct {
+	name string
+	keys map[Role]string
+	// bare keys are too common to trust, so they count on GenAI spans only.
+	bare map[Role]string
+	// markers are key prefixes that make a span a GenAI span.
+	markers string
+}
+
+var dialects = []dialect{
+	{name: "OpenTelemetry", markers: "gen_ai. mcp.", keys: map[Role]string{
+		Messages:        "gen_ai.input.messages gen_ai.prompt",
+		Reply:           "gen_ai.output.messages gen_ai.completion",
+		SystemPrompt:    "gen_ai.system_instructions gen_ai.system.instructions",
+		ToolDefinitions: "gen_ai.tool.definitions",
+		ToolArguments:   "gen_ai.tool.call.arguments",
+		ToolResult:      "gen_ai.tool.call.result",
+		Query:           "gen_ai.{retrieval,memory}.query.text",
+		Documents:       "gen_ai.retrieval.documents gen_ai.memory.records",
+		Template:        "gen_ai.prompt.template",
+		Variables:       "gen_ai.prompt.variables",
+		OtherContent:    "gen_ai.evaluation.explanation gen_ai.{tool,agent}.description",
+		Conversation:    "gen_ai.conversation.id session.id",
+		User:            "user.id enduser.id",
+		Service:         "service.name",
+		Environment:     "deployment.environment.name deployment.environment",
+		Agent:           "gen_ai.agent.name",
+		AgentVersion:    "gen_ai.agent.version",
+		Model:           "gen_ai.{request,response}.model",
+		Tool:            "gen_ai.tool.name",
+		ToolCallID:      "gen_ai.tool.call.id",
+		InputTokens:     "gen_ai.usage.{input,prompt}_tokens",
+		OutputTokens:    "gen_ai.usage.{output,completion}_tokens",
+		FinishReason:    "gen_ai.response.finish_reasons",
+		ErrorType:       "error.type",
+		SpanKind:        "gen_ai.operation.name",
+		Plain: `gen_ai.{system,provider.name,response.id,agent.id,prompt.name,prompt.version,tool.type}
+			exception.{type,message,stacktrace} event.name code.{file.path,filepath,function.name,stacktrace}
+			user_agent.original http.user_agent otel.status_description`,
+	}},
+	{name: "contentd", markers: "agent.", keys: map[Role]string{
+		ConfigHash: "agent.config_hash",
+		RunCost:    "agent.cost_usd",
+		StopReason: "agent.stop_reason",
+	}},
+	{name: "OpenInference", markers: "openinference. llm.", keys: map[Role]string{
+		Messages:        "llm.{input_messages,prompts}",
+		Reply:           "llm.{output_messages,choices,function_call}",
+		ToolDefinitions: "llm.tools",
+		Query:           "reranker.query",
+		Documents:       "retrieval.documents reranker.{input,output}_documents",
+		Template:        "llm.prompt_template.template",
+		Variables:       "llm.prompt_template.variables",
+		Input:           "input.value",
+		Output:          "output.value",
+		OtherContent:    "embedding.embeddings audio.{url,transcript} {,trace.,session.}{annotations,evaluations}",
+		Model:           "llm.model_name embedding.model_name",
+		Agent:           "agent.name",
+		Tool:            "tool.name",
+		ToolCallID:      "tool.id",
+		InputTokens:     "llm.token_count.prompt",
+		OutputTokens:    "llm.token_count.completion",
+		Cost:            "llm.cost.total",
+		FinishReason:    "llm.finish_reason",
+		SpanKind:        "openinference.span.kind",
+	}, bare: map[Role]string{
+		OtherContent: "tool.{description,parameters}",
+	}},
+	{name: "OpenLLMetry", markers: "traceloop.", keys: map[Role]string{
+		ToolDefinitions: "llm.request.functions",
+		Template:        "traceloop.prompt.template",
+		Variables:       "traceloop.prompt.template_variables",
+		Input:           "traceloop.entity.input gen_ai.task.input mcp.request.argument",
+		Output:          "traceloop.entity.output gen_ai.task.output mcp.response.value",
+		Documents:       "db.query.result.{document,metadata} db.search.result.entity",
+		OtherContent:    "gen_ai.request.structured_output_schema db.query.embeddings.vector {llm,gen_ai}.headers",
+		Conversation:    "traceloop.association.properties.{session_id,conversation_id,thread_id}",
+		User:            "traceloop.association.properties.user_id llm.user gen_ai.user",
+		Agent:           "traceloop.workflow.name",
+		SpanKind:        "traceloop.span.kind llm.request.type",
+	}},
+	{name: "traceAI", markers: "fi.", keys: map[Role]string{
+		Messages:  "gen_ai.prompts",
+		Query:     "gen_ai.{retrieval,reranker}.query",
+		Documents: "gen_ai.reranker.{input,output}_documents",
+		Variables: "gen_ai.prompt.template.variables",
+		Input:     "raw.input",
+		Output:    "raw.output",
+		OtherContent: `gen_ai.input.images gen_ai.tool.{call,parameters} gen_ai.request.parameters gen_ai.embeddings.vectors
+			gen_ai.image.{prompt,negative_prompt,revised_prompt,output_urls} gen_ai.audio.{transcript,url}
+			gen_ai.voice.{transcript,from_number,to_number,recording.*} gen_ai.guardrail.modified_output
+			gen_ai.computer_use.{text,screenshot,result,current_url}`,
+		Cost:     "gen_ai.cost.total",
+		SpanKind: "gen_ai.span.kind fi.span.kind",
+	}},
+	{name: "Vercel AI SDK", markers: "ai.", keys: map[Role]string{
+		Messages:        "ai.prompt ai.prompt.messages",
+		Reply:           "ai.{response,result}.{text,object,toolCalls} ai.response.{reasoning,files}",
+		ToolDefinitions: "ai.prompt.tools",
+		ToolArguments:   "ai.toolCall.{args,input}",
+		ToolResult:      "ai.toolCall.{result,output}",
+		Documents:       "ai.documents",
+		OtherContent: `ai.prompt.toolChoice ai.{value,values,embedding,embeddings,ranking,schema,schema.description}
+			ai.request.headers.* ai.settings.context.* ai.response.providerMetadata`,
+		Conversation: "ai.telemetry.metadata.sessionId",
+		User:         "ai.telemetry.metadata.userId",
+		Agent:        "ai.telemetry.functionId",
+		Model:        "ai.model.id ai.response.model",
+		Tool:         "ai.toolCall.name",
+		ToolCallID:   "ai.toolCall.id",
+		InputTokens:  "ai.usage.{input,prompt}Tokens",
+		OutputTokens: "ai.usage.{output,completion}Tokens",
+		FinishReason: "ai.response.finishReason",
+		SpanKind:     "ai.operationId",
+		Plain:        "operation.name resource.name",
+	}},
+	{name: "Langfuse", markers: "langfuse.", keys: map[Role]string{
+		Input:        "langfuse.{observation,trace}.input",
+		Output:       "langfuse.{observation,trace}.output",
+		OtherContent: "langfuse.experiment.item.expected_output",
+		Conversation: "langfuse.session.id",
+		User:         "langfuse.user.id",
+		Environment:  "langfuse.environment",
+		Model:        "langfuse.observation.model.name",
+		SpanKind:     "langfuse.observation.type",
+		Plain:        "langfuse.observation.{usage_details,cost_details}",
+	}, bare: map[Role]string{
+		Input:  "input prompt",
+		Output: "output",
+	}},
+	{name: "LiveKit", markers: "lk.", keys: map[Role]string{
+		Messages:      "lk.chat_ctx",
+		Reply:         "lk.response.text",
+		ToolArguments: "lk.function_tool.arguments",
+		ToolResult:    "lk.function_tool.output",
+		Input:         "lk.{input_text,user_transcript,user_input}",
+		Tool:          "lk.function_tool.name",
+	}},
+	{name: "Flue", markers: "flue.", keys: map[Role]string{
+		ToolArguments: "flue.tool.arguments",
+		ToolResult:    "flue.tool.result",
+		Input:         "flue.{turn.input,task.prompt,workflow.payload}",
+		Output:        "flue.{turn.output,task.result,operation.result,workflow.result}",
+	}},
+	{name: "Pydantic AI and Logfire", markers: "pydantic_ai.", keys: map[Role]string{
+		Transcript:    "pydantic_ai.all_messages all_messages_events",
+		ToolArguments: "tool_arguments",
+		ToolResult:    "tool_response",
+		Output:        "final_result",
+		OtherContent:  "model_request_parameters pydantic_ai.tool.deferral.metadata",
+		Agent:         "agent_name",
+		Cost:          "operation.cost",
+		Plain:         "logfire.{json_schema,span_type}",
+	}, bare: map[Role]string{
+		Transcript: "events",
+		Input:      "request_data raw_input",
+		Output:     "response_data response",
+	}},
+	{name: "MLflow", markers: "mlflow.", keys: map[Role]string{
+		Transcript:      "mlflow.chat.messages",
+		ToolDefinitions: "mlflow.chat.tools",
+		Input:           "mlflow.spanInputs",
+		Output:          "mlflow.spanOutputs",
+		OtherContent:    "mlflow.trace.intermediate_outputs mlflow.chunk.value",
+		Conversation:    "mlflow.trace.session",
+		User:            "mlflow.trace.user",
+		Model:           "mlflow.llm.model",
+		SpanKind:        "mlflow.spanType",
+		Plain:           "mlflow.chat.tokenUsage mlflow.llm.cost",
+	}},
+	{name: "Google ADK", markers: "gcp.vertex.agent.", keys: map[Role]string{
+		Messages:      "gcp.vertex.agent.llm_request",
+		Reply:         "gcp.vertex.agent.llm_response",
+		ToolArguments: "gcp.vertex.agent.tool_call_args",
+		ToolResult:    "gcp.vertex.agent.tool_response",
+		OtherContent:  "gcp.vertex.agent.data",
+		Conversation:  "gcp.vertex.agent.session_id",
+	}},
+	{name: "Strands", keys: map[Role]string{
+		SystemPrompt: "system_prompt",
+		OtherContent: "gen_ai.tool.json_schema",
+		Plain:        "gen_ai.agent.tools",
+	}, bare: map[Role]string{
+		ToolResult:   "tool.result",
+		OtherContent: "content message",
+	}},
+	{name: "LiteLLM", markers: "litellm.", keys: map[Role]string{
+		OtherContent: `llm.*.{messages,choices,content,contents,candidates,prompt,input,output,instructions,system,
+			system_instruction,tools,data,stringified_raw_response} hidden_params`,
+		Cost: "gen_ai.cost.total_cost",
+	}},
+	{name: "OpenLIT", keys: map[Role]string{
+		Messages:      "gen_ai.content.prompt",
+		Reply:         "gen_ai.content.completion",
+		SystemPrompt:  "gen_ai.agent.instructions",
+		ToolArguments: "gen_ai.tool.{args,input,input_kwargs} gen_ai.agent.action.tool_input mcp.params",
+		ToolResult:    "gen_ai.tool.{output,result} mcp.{result,tool.result}",
+		Query:         "gen_ai.framework.query.text gen_ai.{memory,knowledge,vectordb}.search.query",
+		Input:         "gen_ai.{workflow,execution,memory}.input gen_ai.framework.pipeline.input_data mcp.request.payload",
+		Output: `gen_ai.{workflow,execution}.output gen_ai.framework.pipeline.output_data mcp.response.payload
+			gen_ai.agent.{actual_output,final_result,finish.output}`,
+		OtherContent: `gen_ai.content.{reasoning,revised_prompt} gen_ai.message.content gen_ai.task.{description,expected_output}
+			gen_ai.request.speech.prompt gen_ai.response.audio.text mcp.sampling.messages
+			gen_ai.agent.{goal,context,expected_output,step_messages,tool_results}`,
+		Conversation: "gen_ai.session.id",
+		User:         "gen_ai.user.id gen_ai.request.user",
+		Cost:         "gen_ai.usage.cost",
+	}, bare: map[Role]string{
+		Query: "db.query.text",
+	}},
+	{name: "any-agent", keys: map[Role]string{
+		Output: "gen_ai.output",
+	}},
+	{name: "LangSmith", markers: "langsmith.", keys: map[Role]string{
+		OtherContent: "gen_ai.request.{extra_body,extra_query} gen_ai.serialized.doc langsmith.request.headers",
+		Conversation: "langsmith.metadata.{thread_id,session_id,conversation_id}",
+		User:         "langsmith.metadata.user_id",
+		SpanKind:     "langsmith.span.kind",
+		Plain:        "langsmith.usage_metadata",
+	}},
+	{name: "Genkit", markers: "genkit:", keys: map[Role]string{
+		Input:        "genkit:input",
+		Output:       "genkit:output",
+		OtherContent: "genkit:metadata:context",
+		Conversation: "genkit:sessionId",
+		SpanKind:     "genkit:metadata:subtype",
+		Plain:        "genkit:path",
+	}},
+	{name: "Spring AI", markers: "spring.ai.", keys: map[Role]string{
+		SystemPrompt:  "spring.ai.chat.client.system.text",
+		ToolArguments: "spring.ai.tool.call.arguments",
+		ToolResult:    "spring.ai.tool.call.result",
+		Query:         "db.vector.query.content",
+		Documents:     "db.vector.query.response.documents",
+		Variables:     "spring.ai.chat.client.{user,system}.params",
+		Input:         "spring.ai.chat.client.user.text",
+		OtherContent:  "spring.ai.tool.definition.{description,schema} db.vector.query.filter",
+		Conversation:  "spring.ai.chat.client.conversation.id",
+		Tool:          "spring.ai.tool.definition.name",
+		SpanKind:      "spring.ai.kind",
+	}},
+	{name: "Microsoft Agent Framework", bare: map[Role]string{
+		OtherContent: "workflow.definition",
+	}},
+}
+
+// contentLogLines start the plain log lines in which Spring AI writes content.
+var contentLogLines = []string{
+	"Chat Model Prompt Content:", "Chat Model Completion:", "Chat Client Prompt Content:",
+	"Chat Client Completion:", "Image Model Prompt Content:", "Vector Store Query Response:",
+}
+
+// infrastructure prefixes describe the operator's own machines, not people.
+var infrastructure = []string{"server.", "host.", "k8s.", "cloud.", "service.", "network.local."}

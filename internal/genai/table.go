@@ -1,0 +1,165 @@
+package genai
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/contentd/contentd/internal/fault"
+)
+
+// Key is what the table knows of an attribute key.
+type Key struct {
+	Role Role
+	// Bare means that Role holds only on a GenAI span.
+	Bare bool
+	// Marker means that the key makes its span a GenAI span.
+	Marker bool
+	// Infrastructure keys are checked for secrets only.
+	Infrastructure bool
+	// Flattened is the length of the content key that this one is a piece of,
+	// as llm.input_messages is of llm.input_messages.3.message.role; or 0.
+	Flattened int
+}
+
+// ExtraKeys are a user's own attribute keys: the config file's `attributes` section.
+type ExtraKeys struct {
+	Content      []string `yaml:"content"`
+	NotContent   []string `yaml:"not_content"`
+	User         []string `yaml:"user"`
+	Conversation []string `yaml:"conversation"`
+}
+
+// Table looks up attribute keys. It is safe for concurrent use.
+type Table struct {
+	exact    map[string]Key
+	patterns []pattern
+	markers  []string
+}
+
+// pattern is a key with one `*`, which stands for any text.
+type pattern struct {
+	prefix, suffix string
+	role           Role
+}
+
+// Dialects is the table of every built-in dialect.
+var Dialects = sync.OnceValue(func() *Table {
+	t := &Table{exact: map[string]Key{}}
+	for _, d := range dialects {
+		t.markers = append(t.markers, strings.Fields(d.markers)...)
+	}
+	for _, d := range dialects {
+		for role, keys := range d.keys {
+			t.add(expand(keys), Key{Role: role})
+		}
+		for role, keys := range d.bare {
+			t.add(expand(keys), Key{Role: role, Bare: true})
+		}
+	}
+	return t
+})
+
+// With returns a table in which the extra keys override t's.
+func (t *Table) With(extra ExtraKeys) (*Table, error) {
+	with := &Table{exact: maps.Clone(t.exact), patterns: slices.Clone(t.patterns), markers: t.markers}
+	listed := map[string]bool{}
+	for role, keys := range map[Role][]string{
+		OtherContent: extra.Content, Plain: extra.NotContent, User: extra.User, Conversation: extra.Conversation,
+	} {
+		for _, key := range keys {
+			if strings.Trim(key, "* ") == "" || strings.Count(key, "*") > 1 {
+				return nil, fault.Invalid.Errorf("attribute key %q: want a name, with at most one *", key)
+			}
+			if listed[key] {
+				return nil, fault.Invalid.Errorf("attribute key %q is listed twice", key)
+			}
+			listed[key] = true
+		}
+		with.add(keys, Key{Role: role})
+	}
+	return with, nil
+}
+
+func (t *Table) add(keys []string, row Key) {
+	for _, key := range keys {
+		if prefix, suffix, ok := strings.Cut(key, "*"); ok {
+			t.patterns = slices.Insert(t.patterns, 0, pattern{prefix, suffix, row.Role})
+			continue
+		}
+		row.Marker = hasAnyPrefix(key, t.markers) || row.Role.IsContent() && !row.Bare
+		row.Infrastructure = hasAnyPrefix(key, infrastructure)
+		t.exact[key] = row
+	}
+}
+
+// Role is the role of a key that the table lists by name. It is cheaper than
+// Lookup, and enough to find metadata.
+func (t *Table) Role(key string) Role { return t.exact[key].Role }
+
+// Lookup classifies any attribute key.
+func (t *Table) Lookup(key string) Key {
+	if row, ok := t.exact[key]; ok {
+		return row
+	}
+	row := Key{Marker: hasAnyPrefix(key, t.markers), Infrastructure: hasAnyPrefix(key, infrastructure)}
+	if strings.HasSuffix(key, "_ref") {
+		return row
+	}
+	if end := indexOfIndex(key); end > 0 {
+		if whole := t.exact[key[:end]]; whole.Role.IsContent() {
+			whole.Flattened = end
+			return whole
+		}
+	}
+	for _, p := range t.patterns {
+		if len(key) > len(p.prefix)+len(p.suffix) && strings.HasPrefix(key, p.prefix) && strings.HasSuffix(key, p.suffix) {
+			row.Role = p.role
+			break
+		}
+	}
+	return row
+}
+
+// IsEvent reports whether a span event or log record with this name is a GenAI one.
+func (t *Table) IsEvent(name string) bool { return hasAnyPrefix(name, t.markers) }
+
+// IsContentLogLine reports whether a plain log line is known to hold a prompt or reply.
+func IsContentLogLine(line string) bool { return hasAnyPrefix(line, contentLogLines) }
+
+// indexOfIndex finds the dot before the first all-digit word of key, or gives -1.
+func indexOfIndex(key string) int {
+	for dot := 0; dot < len(key)-1; dot++ {
+		if key[dot] != '.' {
+			continue
+		}
+		end := dot + 1
+		for end < len(key) && '0' <= key[end] && key[end] <= '9' {
+			end++
+		}
+		if end > dot+1 && (end == len(key) || key[end] == '.') {
+			return dot
+		}
+	}
+	return -1
+}
+
+func hasAnyPrefix(s string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
+
+// expand lists the keys of a row, multiplying out its braces.
+func expand(row string) []string {
+	open, end := strings.IndexByte(row, '{'), strings.IndexByte(row, '}')
+	if open < 0 {
+		return strings.Fields(row)
+	}
+	start := strings.LastIndexAny(row[:open], " \t\n") + 1
+	stop := end + strings.IndexAny(row[end:]+" ", " \t\n")
+	keys := strings.Fields(row[:start])
+	for choice := range strings.SplitSeq(row[open+1:end], ",") {
+		keys = append(keys, expand(row[start:open]+strings.TrimSpace(choice)+row[end+1:stop])...)
+	}
+	return append(keys, expand(row[stop:])...)
+}

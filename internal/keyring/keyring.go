@@ -1,0 +1,60 @@
+// Package keyring derives every keyed hash from the one secret that a fleet
+// shares, the pseudonym key. Each tenant and purpose gets a key of its own.
+// Stored data depends on these derivations: they never change.
+package keyring
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"hash"
+)
+
+// Size is the length of the pseudonym key, in bytes.
+const Size = 32
+
+// Key is the pseudonym key.
+type Key [Size]byte
+
+// Fingerprint identifies the key without giving it away.
+func (k *Key) Fingerprint() string { return hex.EncodeToString(k.derive("fingerprint", "")[:8]) }
+
+// Tenant derives one tenant's keys.
+func (k *Key) Tenant(name string) *Tenant {
+	return &Tenant{
+		Pseudonym: k.derive("pseudonym", name),
+		subject:   k.derive("subject", name),
+		content:   k.derive("content", name),
+	}
+}
+
+func (k *Key) derive(purpose, tenant string) []byte {
+	return sum(k[:], "contentd/v1", purpose, tenant)
+}
+
+// Tenant holds one tenant's keys.
+type Tenant struct {
+	// Pseudonym is the key for redaction.
+	Pseudonym        []byte
+	subject, content []byte
+}
+
+// User is the hash under which a user id, as the app set it, is indexed.
+func (t *Tenant) User(id string) string { return hex.EncodeToString(sum(t.subject, "user", id)[:16]) }
+
+// Conversation is the hash under which a conversation id is indexed.
+func (t *Tenant) Conversation(id string) string {
+	return hex.EncodeToString(sum(t.subject, "conversation", id)[:16])
+}
+
+// NewContentHash starts a keyed hash of content, for names and shapes.
+func (t *Tenant) NewContentHash() hash.Hash { return hmac.New(sha256.New, t.content) }
+
+// sum ends each word with NUL; only the last may contain one.
+func sum(key []byte, words ...string) []byte {
+	mac := hmac.New(sha256.New, key)
+	for _, word := range words {
+		mac.Write(append([]byte(word), 0))
+	}
+	return mac.Sum(nil)
+}

@@ -1,0 +1,120 @@
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// Trace is the records of one trace: those of one segment, or after Merge, all.
+type Trace struct {
+	ID       ref.TraceID
+	Spans    []*Span
+	Payloads []*Payload
+}
+
+// Ref is the reference of one of the trace's payloads.
+func (t *Trace) Ref(p *Payload) ref.Ref { return ref.Ref{Trace: t.ID, Span: p.Span, Field: p.Field} }
+
+// Payload returns the latest content for a field of a span, or nil.
+func (t *Trace) Payload(span ref.SpanID, field string) *Payload {
+	for _, p := range t.Payloads {
+		if p.Span == span && p.Field == field && !p.Superseded {
+			return p
+		}
+	}
+	return nil
+}
+
+// Received returns when the trace's first and last records were received.
+func (t *Trace) Received() (first, last time.Time) {
+	for m := range t.Metadata {
+		if first.IsZero() || m.Received.Before(first) {
+			first = m.Received
+		}
+		if m.Received.After(last) {
+			last = m.Received
+		}
+	}
+	return first, last
+}
+
+// Metadata yields that of every span, then of every payload.
+func (t *Trace) Metadata(yield func(*Metadata) bool) {
+	for _, s := range t.Spans {
+		if !yield(&s.Metadata) {
+			return
+		}
+	}
+	for _, p := range t.Payloads {
+		if !yield(&p.Metadata) {
+			return
+		}
+	}
+}
+
+// Merge joins a trace's segments, whose records it takes over. Delivery is at
+// least once, so a span's latest record wins and equal payloads collapse; where
+// a reference has had different contents, all but the latest are Superseded.
+// Records stay in order of first arrival, whatever the order of the segments.
+func Merge(id ref.TraceID, segments ...*Trace) *Trace {
+	var spans []*Span
+	var payloads []*Payload
+	for _, s := range segments {
+		spans = append(spans, s.Spans...)
+		payloads = append(payloads, s.Payloads...)
+	}
+	slices.SortStableFunc(spans, func(a, b *Span) int { return a.Received.Compare(b.Received) })
+	slices.SortStableFunc(payloads, func(a, b *Payload) int { return a.Received.Compare(b.Received) })
+	return &Trace{ID: id, Spans: latestSpans(spans), Payloads: distinctPayloads(payloads)}
+}
+
+func latestSpans(spans []*Span) (latest []*Span) {
+	at := make(map[ref.SpanID]int, len(spans))
+	for _, s := range spans {
+		if i, seen := at[s.ID]; seen {
+			latest[i] = s
+			continue
+		}
+		at[s.ID] = len(latest)
+		latest = append(latest, s)
+	}
+	return latest
+}
+
+func distinctPayloads(payloads []*Payload) (distinct []*Payload) {
+	versions := make(map[ref.Ref][]int, len(payloads))
+	for _, p := range payloads {
+		slot := ref.Ref{Span: p.Span, Field: p.Field}
+		collapsed := false
+		for _, i := range versions[slot] {
+			earlier := distinct[i]
+			earlier.Superseded = true
+			if earlier.OriginalSize == p.OriginalSize && slices.EqualFunc(earlier.Parts, p.Parts, bytes.Equal) {
+				p.inherit(&earlier.Metadata)
+				distinct[i], collapsed = p, true
+			}
+		}
+		if !collapsed {
+			versions[slot] = append(versions[slot], len(distinct))
+			distinct = append(distinct, p)
+		}
+	}
+	return distinct
+}
+
+// inherit keeps what only an earlier copy of the record said.
+func (m *Metadata) inherit(earlier *Metadata) {
+	m.User, m.Conversation = cmp.Or(m.User, earlier.User), cmp.Or(m.Conversation, earlier.Conversation)
+	if len(m.Resource) == 0 {
+		m.Resource = earlier.Resource
+	}
+	for _, a := range earlier.Attributes {
+		if m.Attributes.Get(a.Key) == "" {
+			m.Attributes = append(slices.Clip(m.Attributes), a)
+		}
+	}
+}
