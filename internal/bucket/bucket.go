@@ -14,6 +14,9 @@ import (
 // missing bucket are not this: they stop every key alike.
 var ErrRefused = errors.New("refused by the store")
 
+// ErrNoBucket marks a request to a bucket that does not exist.
+var ErrNoBucket = errors.New("the bucket does not exist")
+
 // Object is one row of a listing.
 type Object struct {
 	Key      string

@@ -1,0 +1,118 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/layout"
+)
+
+// Options configure a Log.
+type Options struct {
+	// Redact redacts a reason. Without it, reasons are withheld.
+	Redact func(tenant string, text []byte) ([]byte, error)
+}
+
+// Log writes and reads the audit log. It is safe for concurrent use.
+type Log struct {
+	bucket bucket.Bucket
+	redact func(tenant string, text []byte) ([]byte, error)
+
+	mu sync.Mutex
+	// waiting has a tenant's next batch, or nil, while a PUT for it is under way.
+	waiting  map[string]*batch
+	refusals map[refusal]*Record
+}
+
+// batch is the records that share one PUT.
+type batch struct {
+	records []Record
+	done    chan struct{}
+	err     error
+}
+
+// New returns the log that is kept in b.
+func New(b bucket.Bucket, opts Options) *Log {
+	return &Log{bucket: b, redact: opts.Redact, waiting: map[string]*batch{}, refusals: map[refusal]*Record{}}
+}
+
+// Record returns once the event is in the bucket, with the caller and their
+// reason from ctx. After an error, the caller must not be answered.
+func (l *Log) Record(ctx context.Context, event Event) error {
+	r := newRecord(ctx, event)
+	r.Reason = l.CleanReason(r.Tenant, authz.Reason(ctx), event.Conceal...)
+	return l.enqueue(r).wait(ctx)
+}
+
+func newRecord(ctx context.Context, event Event) Record {
+	who, _ := authz.FromContext(ctx)
+	method, peer := authz.Origin(ctx)
+	event.Outcome = cmp.Or(event.Outcome, OK)
+	event.Detail = oneLine(event.Detail, maxReason)
+	return Record{
+		Version: Version, Time: time.Now().UTC(), Tenant: cmp.Or(who.Tenant, layout.DefaultTenant),
+		Who: oneLine(who.Subject, maxName), Issuer: who.Issuer, TokenID: oneLine(who.TokenID, maxName),
+		Peer: peer, Method: method, Event: event,
+	}
+}
+
+// enqueue adds records, all of one tenant, to that tenant's next batch.
+func (l *Log) enqueue(records ...Record) *batch {
+	tenant := records[0].Tenant
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	next, writing := l.waiting[tenant]
+	if next == nil {
+		next = &batch{done: make(chan struct{})}
+		l.waiting[tenant] = next
+	}
+	next.records = append(next.records, records...)
+	if !writing {
+		go l.commit(tenant)
+	}
+	return next
+}
+
+// commit puts a tenant's batches, one after another, until none is waiting.
+func (l *Log) commit(tenant string) {
+	for next := l.take(tenant); next != nil; next = l.take(tenant) {
+		var object []byte
+		if object, next.err = encode(next.records); next.err == nil {
+			// No one caller's context may end a PUT that others share.
+			key := objectKey(time.Now(), strings.ToLower(rand.Text()[:16]), next.records)
+			next.err = l.bucket.Put(context.Background(), key, object)
+		}
+		close(next.done)
+	}
+}
+
+func (l *Log) take(tenant string) *batch {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	next := l.waiting[tenant]
+	if next == nil {
+		delete(l.waiting, tenant)
+	} else {
+		l.waiting[tenant] = nil
+	}
+	return next
+}
+
+func (b *batch) wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-b.done:
+	}
+	if b.err != nil {
+		return fault.Unavailable.Errorf("the audit log cannot be written, so the request is not answered: %w", b.err)
+	}
+	return nil
+}

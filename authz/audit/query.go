@@ -1,0 +1,187 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+const (
+	day          = 24 * time.Hour
+	parallelGets = 32
+)
+
+// Filter selects one tenant's records. Every other field that is set must match.
+type Filter struct {
+	Tenant       string
+	Since, Until time.Time
+	Who          string
+	Action       string
+	Outcome      string
+	// Traces matches a record that names any of them.
+	Traces []ref.TraceID
+}
+
+// Query yields the matching records, newest first, and stops after an error.
+// It checks no scope.
+func (l *Log) Query(ctx context.Context, f Filter) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		if err := l.query(ctx, f, func(r Record) bool { return yield(r, nil) }); err != nil {
+			yield(Record{}, err)
+		}
+	}
+}
+
+func (l *Log) query(ctx context.Context, f Filter, yield func(Record) bool) error {
+	if err := errors.Join(layout.CheckTenant(f.Tenant), l.flushRefusals(ctx)); err != nil {
+		return err
+	}
+	days, err := listDays(ctx, l.bucket, f.Tenant)
+	if err != nil {
+		return err
+	}
+	matches := f.matcher()
+	for _, d := range slices.Backward(days) {
+		// A record is put after it is made, and so perhaps on the next day.
+		if !d.start.Add(day).After(f.Since) || !f.Until.IsZero() && d.start.After(f.Until.Add(day)) {
+			continue
+		}
+		keys, err := l.listKeys(ctx, d, f)
+		if err != nil {
+			return err
+		}
+		for _, some := range keys {
+			records, err := l.fetch(ctx, some)
+			if err != nil {
+				return err
+			}
+			for _, r := range records {
+				if matches(&r) && !yield(r) {
+					return nil
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (f Filter) matcher() func(*Record) bool {
+	traces := make(map[ref.TraceID]bool, len(f.Traces))
+	for _, id := range f.Traces {
+		traces[id] = true
+	}
+	return func(r *Record) bool {
+		return !r.Time.Before(f.Since) && (f.Until.IsZero() || r.Time.Before(f.Until)) &&
+			(f.Who == "" || strings.EqualFold(f.Who, r.Who)) &&
+			(f.Action == "" || f.Action == r.Action) &&
+			(f.Outcome == "" || f.Outcome == r.Outcome) &&
+			(len(traces) == 0 || slices.ContainsFunc(r.Traces, func(id ref.TraceID) bool { return traces[id] }))
+	}
+}
+
+// listKeys returns the objects of a day that may match, newest first, in groups
+// to fetch together. A group never ends within a second, where names have no order.
+func (l *Log) listKeys(ctx context.Context, d dayDir, f Filter) ([][]string, error) {
+	const clock = "150405"
+	var keys []string
+	since := d.prefix
+	if f.Since.After(d.start) {
+		since += f.Since.UTC().Format(clock)
+	}
+	for object, err := range l.bucket.List(ctx, d.prefix) {
+		if err != nil {
+			return nil, err
+		}
+		if object.Key >= since && strings.HasSuffix(object.Key, ".jsonl") && (f.Action == "" || keyHasAction(object.Key, f.Action)) {
+			keys = append(keys, object.Key)
+		}
+	}
+	slices.Sort(keys)
+	slices.Reverse(keys)
+	second := func(key string) string { return key[:len(d.prefix)+len(clock)] }
+	var groups [][]string
+	for len(keys) > 0 {
+		n := min(parallelGets, len(keys))
+		for n < len(keys) && second(keys[n]) == second(keys[n-1]) {
+			n++
+		}
+		groups, keys = append(groups, keys[:n]), keys[n:]
+	}
+	return groups, nil
+}
+
+// fetch returns the records in some objects, newest first.
+func (l *Log) fetch(ctx context.Context, keys []string) ([]Record, error) {
+	found := make([][]Record, len(keys))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelGets)
+	for i, key := range keys {
+		group.Go(func() error {
+			object, err := l.bucket.Get(ctx, key)
+			if errors.Is(err, fault.NotFound) {
+				return nil // expired since the listing
+			}
+			if err == nil {
+				found[i], err = decode(key, object)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	records := slices.Concat(found...)
+	slices.SortStableFunc(records, func(a, b Record) int { return b.Time.Compare(a.Time) })
+	return records, nil
+}
+
+type dayDir struct {
+	prefix string
+	start  time.Time
+}
+
+// listDays returns the days on which a tenant has records, oldest first.
+func listDays(ctx context.Context, b bucket.Reader, tenant string) ([]dayDir, error) {
+	var days []dayDir
+	for name, err := range b.ListDirs(ctx, tenantPrefix(tenant)) {
+		if err != nil {
+			return nil, err
+		}
+		if start, err := time.Parse(time.DateOnly, name); err == nil {
+			days = append(days, dayDir{tenantPrefix(tenant) + name + "/", start})
+		}
+	}
+	slices.SortFunc(days, func(a, b dayDir) int { return a.start.Compare(b.start) })
+	return days, nil
+}
+
+// Expired returns the prefixes, one for each tenant and day, under which every
+// record is older than before. The sweeper deletes them.
+func Expired(ctx context.Context, b bucket.Reader, before time.Time) ([]string, error) {
+	var prefixes []string
+	for tenant, err := range b.ListDirs(ctx, layout.Audit) {
+		if err != nil {
+			return nil, err
+		}
+		days, err := listDays(ctx, b, tenant)
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range days {
+			if !d.start.Add(day).After(before) {
+				prefixes = append(prefixes, d.prefix)
+			}
+		}
+	}
+	return prefixes, nil
+}

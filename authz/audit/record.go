@@ -1,0 +1,107 @@
+// Package audit records who read, searched or changed what, when and why, and
+// who was refused. Records are in the bucket before the answer is sent. They
+// hold no content and no raw subject id.
+package audit
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// Version is the format version, which every line starts with.
+const Version = 1
+
+// DefaultKeep is how long records are kept unless the configuration says otherwise.
+const DefaultKeep = 400 * 24 * time.Hour
+
+// Outcomes. A service may use other words, such as "expired".
+const (
+	OK       = "ok"
+	NotFound = "not_found"
+	Refused  = "refused"
+)
+
+// Event is what a service says happened.
+type Event struct {
+	// Action is a lower-case word with no dot, such as "read", "export" or "hold_add".
+	Action string        `json:"action"`
+	Traces []ref.TraceID `json:"trace_ids,omitempty"`
+	// Selector is what was asked for. Users, conversations, values and search
+	// text stand in it as keyed hashes only.
+	Selector map[string]string `json:"selector,omitempty"`
+	// Outcome is OK if left empty.
+	Outcome string `json:"outcome"`
+	// Detail is the server's own words, such as a count or the cause of a refusal.
+	Detail string `json:"detail,omitempty"`
+	// Conceal lists the raw ids that the request named. They are taken out of
+	// the reason, where people tend to repeat them, and are never stored.
+	Conceal []string `json:"-"`
+}
+
+// Record is one line of the log.
+type Record struct {
+	Version int       `json:"v"`
+	Time    time.Time `json:"time"`
+	Tenant  string    `json:"tenant"`
+	// Who is the token's subject, and empty for a caller with no valid token.
+	Who     string `json:"who,omitempty"`
+	Issuer  string `json:"issuer,omitempty"`
+	TokenID string `json:"token_id,omitempty"`
+	Peer    string `json:"peer,omitempty"`
+	Method  string `json:"method,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+	Event
+	// Count is how many like refusals the record stands for.
+	Count int `json:"count,omitempty"`
+}
+
+func tenantPrefix(tenant string) string { return layout.Audit + tenant + "/" }
+
+// objectKey ends with the records' actions, so that a query for one action
+// opens only the objects that have it.
+func objectKey(put time.Time, unique string, records []Record) string {
+	actions := make([]string, len(records))
+	for i := range records {
+		actions[i] = records[i].Action
+	}
+	slices.Sort(actions)
+	return fmt.Sprintf("%s%s-%s.%s.jsonl", tenantPrefix(records[0].Tenant),
+		put.UTC().Format("2006-01-02/150405"), unique, strings.Join(slices.Compact(actions), "."))
+}
+
+func keyHasAction(key, action string) bool { return strings.Contains(path.Base(key), "."+action+".") }
+
+func encode(records []Record) ([]byte, error) {
+	var lines bytes.Buffer
+	out := json.NewEncoder(&lines)
+	for i := range records {
+		if err := out.Encode(&records[i]); err != nil {
+			return nil, fmt.Errorf("encoding an audit record: %w", err)
+		}
+	}
+	return lines.Bytes(), nil
+}
+
+func decode(key string, object []byte) ([]Record, error) {
+	var records []Record
+	for line := range bytes.Lines(object) {
+		var r Record
+		if err := json.Unmarshal(line, &r); err != nil {
+			return nil, fault.Corrupt.Errorf("the audit object %s is damaged: %w", key, err)
+		}
+		if r.Version != Version {
+			return nil, fault.Corrupt.Errorf("the audit object %s has format version %d: upgrade contentd to read it", key, r.Version)
+		}
+		records = append(records, r)
+	}
+	return records, nil
+}
