@@ -1,0 +1,243 @@
+package policy
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/when"
+)
+
+const (
+	// PollInterval is how soon a change made elsewhere reaches a writer.
+	PollInterval = 10 * time.Second
+	// firstRetry is the pause between tries while a writer has no policy at all.
+	firstRetry = 250 * time.Millisecond
+)
+
+// Options are optional.
+type Options struct {
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+// Cache holds every tenant's policy, for all the roles of one node. It is safe
+// for concurrent use.
+type Cache struct {
+	bucket  bucket.Reader
+	path    string
+	log     *slog.Logger
+	inline  *prometheus.GaugeVec
+	checked prometheus.Gauge
+
+	refreshing chan struct{} // a lock that a caller's context can give up on
+	saved      bool
+	current    atomic.Pointer[snapshot]
+}
+
+// snapshot is never changed once it is published.
+type snapshot struct {
+	Format int `json:"v"`
+	// Tenants has the last good version of each policy, and Keys where it came from.
+	Tenants map[string]Version `json:"tenants"`
+	Keys    map[string]string  `json:"keys"`
+	// Unreadable tenants have a policy of which this node has seen no version.
+	Unreadable map[string]bool `json:"unreadable,omitempty"`
+
+	listed time.Time
+	failed map[string]error
+}
+
+// NewCache starts from the last good copy in dataDir, and does no network I/O.
+// With an empty dataDir it keeps no copy.
+func NewCache(b bucket.Reader, dataDir string, opts Options) *Cache {
+	metrics := promauto.With(opts.Metrics)
+	c := &Cache{
+		bucket: b, log: cmp.Or(opts.Log, slog.Default()), refreshing: make(chan struct{}, 1),
+		inline: metrics.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "contentd_policy_inline", Help: "1 for each rule that leaves redacted content on forwarded spans.",
+		}, []string{"tenant", "service", "environment"}),
+		checked: metrics.NewGauge(prometheus.GaugeOpts{
+			Name: "contentd_policy_last_read_timestamp_seconds", Help: "When every policy was last read from the bucket.",
+		}),
+	}
+	if dataDir == "" {
+		return c
+	}
+	c.path = filepath.Join(dataDir, "policies.json")
+	var last snapshot
+	if file, err := os.ReadFile(c.path); err == nil && json.Unmarshal(file, &last) == nil && last.Format == formatVersion {
+		c.saved = true
+		c.publish(&last)
+	}
+	return c
+}
+
+// Capture says what to capture from one sender. It takes no lock and does no I/O.
+func (c *Cache) Capture(tenant, service, environment string) (Capture, error) {
+	s := c.current.Load()
+	if s == nil || s.Unreadable[tenant] {
+		return Capture{}, fault.Unavailable.Errorf("this node has not been able to read the capture policy from the bucket yet")
+	}
+	return s.Tenants[tenant].Rules.Capture(service, environment), nil
+}
+
+// Current returns a tenant's policy as the bucket had it at most maxAge ago.
+// Unlike Capture, it never falls back on an older copy.
+func (c *Cache) Current(ctx context.Context, tenant string, maxAge time.Duration) (Version, error) {
+	s, err := c.listedSince(ctx, time.Now().Add(-maxAge))
+	if err != nil {
+		return Version{}, err
+	}
+	v := s.Tenants[tenant]
+	v.Tenant = tenant
+	return v, s.failed[tenant]
+}
+
+// Refresh reads the bucket now. After an error, the last good copy stays.
+func (c *Cache) Refresh(ctx context.Context) error {
+	s, err := c.listedSince(ctx, time.Now())
+	if err != nil {
+		return err
+	}
+	return errors.Join(slices.Collect(maps.Values(s.failed))...)
+}
+
+// Run refreshes at once, and then until ctx ends.
+func (c *Cache) Run(ctx context.Context) {
+	for failing := false; ; {
+		err := c.Refresh(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			c.log.Warn("cannot read the policies; using the last good copy, if there is one", "error", err)
+		}
+		failing = err != nil
+		pause := PollInterval
+		if c.current.Load() == nil {
+			pause = firstRetry
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (c *Cache) listedSince(ctx context.Context, oldest time.Time) (*snapshot, error) {
+	if s := c.current.Load(); s != nil && s.listed.After(oldest) {
+		return s, nil
+	}
+	select {
+	case c.refreshing <- struct{}{}:
+		defer func() { <-c.refreshing }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	old := cmp.Or(c.current.Load(), &snapshot{})
+	if old.listed.After(oldest) {
+		return old, nil
+	}
+	s, err := c.read(ctx, old)
+	if err != nil {
+		return nil, err
+	}
+	c.publish(s)
+	if c.path != "" && (!c.saved || !maps.Equal(s.Keys, old.Keys) || !maps.Equal(s.Unreadable, old.Unreadable)) {
+		err := save(c.path, s)
+		if c.saved = err == nil; !c.saved {
+			c.log.Warn("cannot keep a copy of the policies, so a start with the bucket down will not have them", "error", err)
+		}
+	}
+	return s, nil
+}
+
+func (c *Cache) read(ctx context.Context, old *snapshot) (*snapshot, error) {
+	s := &snapshot{
+		Format: formatVersion, listed: time.Now(), Tenants: map[string]Version{}, Keys: map[string]string{},
+		Unreadable: map[string]bool{}, failed: map[string]error{},
+	}
+	latest, err := latestKeys(ctx, c.bucket, layout.Policies)
+	if err != nil {
+		return nil, err
+	}
+	for tenant, key := range latest {
+		if key != old.Keys[tenant] {
+			v, err := load(ctx, c.bucket, key)
+			if err == nil {
+				s.Tenants[tenant], s.Keys[tenant] = v, key
+				continue
+			}
+			s.failed[tenant] = err
+		}
+		if v, known := old.Tenants[tenant]; known {
+			s.Tenants[tenant], s.Keys[tenant] = v, old.Keys[tenant]
+		} else {
+			s.Unreadable[tenant] = true
+		}
+	}
+	if len(s.failed) == 0 {
+		c.checked.SetToCurrentTime()
+	}
+	return s, ctx.Err()
+}
+
+// publish puts s in force, and announces what an operator must not overlook.
+func (c *Cache) publish(s *snapshot) {
+	old := c.current.Swap(s)
+	if old != nil && maps.Equal(old.Keys, s.Keys) {
+		return
+	}
+	if old == nil {
+		c.log.Info("retention: traces are kept for " + when.Words(DefaultKeep) + " unless a rule says otherwise")
+	}
+	c.inline.Reset()
+	for tenant, v := range s.Tenants {
+		changed := old == nil || old.Keys[tenant] != s.Keys[tenant]
+		if changed {
+			c.log.Info("policy in force", "tenant", tenant, "version", v.Number, "rules", len(v.Rules))
+		}
+		for _, r := range v.Rules {
+			if !r.isInline() {
+				continue
+			}
+			c.inline.WithLabelValues(tenant, r.Service, r.Environment).Set(1)
+			if changed {
+				c.log.Warn("inline tier: redacted content goes to the trace backend", "tenant", tenant, "service", r.Service, "environment", r.Environment)
+			}
+		}
+	}
+}
+
+// save replaces the copy whole. A crash leaves the old one or the new.
+func save(path string, s *snapshot) error {
+	body, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(body)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

@@ -1,0 +1,113 @@
+// Package policy says how long a tenant's traces are kept, and how much of their
+// content is captured. It reads policy files, stores versions in the bucket, and
+// caches the current ones. It deletes nothing.
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/when"
+)
+
+// DefaultKeep is how long a trace lives when no rule selects it.
+const DefaultKeep = 30 * when.Day
+
+// MaxRules bounds a tenant's policy.
+const MaxRules = 1000
+
+// Policy is one tenant's rules, in any order. Each setting comes from the most
+// specific rule that has it. The zero value is the default policy.
+type Policy []Rule
+
+// Capture is what the write path does with content. The zero value is the default.
+type Capture struct {
+	Tier Tier
+	// KeepMedia keeps inline files, which cannot be scanned.
+	KeepMedia bool
+	// MaxStringBytes bounds each string. Zero means no bound.
+	MaxStringBytes int
+}
+
+// Capture resolves the settings for one sender. Between rules that are equally
+// specific, the one that captures less wins.
+func (p Policy) Capture(service, environment string) (c Capture) {
+	tier, media, bound := -1, -1, -1 // the specificity of the rule behind each
+	for i := range p {
+		r := &p[i]
+		if r.Service != "" && r.Service != service || r.Environment != "" && r.Environment != environment {
+			continue
+		}
+		rank := r.specificity()
+		if r.Tier != nil && (rank > tier || rank == tier && (*r.Tier == Structure || c.Tier == Inline)) {
+			tier, c.Tier = rank, *r.Tier
+		}
+		if r.KeepMedia != nil && (rank > media || rank == media && !*r.KeepMedia) {
+			media, c.KeepMedia = rank, *r.KeepMedia
+		}
+		if n := r.MaxStringBytes; n != nil && (rank > bound || rank == bound && *n != 0 && (c.MaxStringBytes == 0 || *n < c.MaxStringBytes)) {
+			bound, c.MaxStringBytes = rank, *n
+		}
+	}
+	return c
+}
+
+// Governing returns the rule that says how long a whole trace is kept: the most
+// specific that selects it, and of those the longest.
+func (p Policy) Governing(trace *journal.Summary) Rule {
+	best, rank := Rule{Keep: Duration(DefaultKeep)}, -1
+	for _, r := range p {
+		if r.Keep != 0 && r.selects(trace) && (r.specificity() > rank || r.specificity() == rank && r.Keep > best.Keep) {
+			best, rank = r, r.specificity()
+		}
+	}
+	return best
+}
+
+// Expiry is the first instant at which a trace is expired.
+func (p Policy) Expiry(trace *journal.Summary) time.Time {
+	return trace.LastReceived.Add(time.Duration(p.Governing(trace).Keep))
+}
+
+// With returns a policy in which the rule with r's selector has r's settings,
+// and keeps its others.
+func (p Policy) With(r Rule) Policy {
+	i := p.index(r.Selector)
+	if i < 0 {
+		return append(slices.Clone(p), r)
+	}
+	p = slices.Clone(p)
+	p[i].overlay(r)
+	return p
+}
+
+// Without returns a policy that lacks the rule with this selector.
+func (p Policy) Without(s Selector) (Policy, error) {
+	i := p.index(s)
+	if i < 0 {
+		return nil, fault.NotFound.Errorf("the policy has no rule for %s", s)
+	}
+	return slices.Delete(slices.Clone(p), i, i+1), nil
+}
+
+// Check says why the policy cannot be used, if it cannot.
+func (p Policy) Check() error {
+	if len(p) > MaxRules {
+		return fault.Invalid.Errorf("the policy has %d rules: want at most %d", len(p), MaxRules)
+	}
+	for i, r := range p {
+		if err := r.Check(); err != nil {
+			return err
+		}
+		if p.index(r.Selector) != i {
+			return fault.Invalid.Errorf("the policy has two rules for %s: join them", r.Selector)
+		}
+	}
+	return nil
+}
+
+func (p Policy) index(s Selector) int {
+	return slices.IndexFunc(p, func(r Rule) bool { return r.Selector == s })
+}
