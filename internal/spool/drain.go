@@ -50,8 +50,7 @@ func (s *Spool) Take(maxStreams, maxBytes int) (batch []*Stream, err error) {
 			}
 			st := f.sealed[0]
 			f.sealed[0], f.sealed = nil, f.sealed[1:]
-			st.state = taken
-			f.taken++
+			st.state, f.draining = taken, true
 			batch, bytes = append(batch, st), bytes+st.size
 		}
 	}
@@ -75,7 +74,6 @@ func (st *Stream) finish(to state, damage error) {
 		f.markDamaged(damage)
 	}
 	st.state = to
-	f.taken--
 	if to == sealed {
 		f.sealed = append(f.sealed, st)
 	} else {

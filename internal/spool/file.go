@@ -37,16 +37,17 @@ type file struct {
 	// failure is final: after a failed sync the kernel may drop the pages and report success.
 	failure error
 
-	streams     map[uint32]*Stream // those not yet released
-	sealed      []*Stream          // those that wait for the flusher
-	lastID      uint32
-	open, taken int
-	chunks      int
-	bytes       int64
-	byTenant    map[string]int64
+	streams  map[uint32]*Stream // those not yet released
+	sealed   []*Stream          // those that wait for the flusher
+	lastID   uint32
+	open     int
+	chunks   int
+	bytes    int64
+	byTenant map[string]int64
 
 	retired   bool // takes no new streams
 	parked    bool // its streams are not in memory
+	draining  bool // the flusher has begun on it
 	deleted   bool
 	damaged   bool
 	isAside   bool
@@ -169,7 +170,7 @@ func (s *Spool) settle(f *file) {
 	case !f.retired || f.parked || f.deleted || f.committing:
 	case len(f.streams) == 0:
 		s.delete(f)
-	case f.open == 0 && f.taken == 0 && f.failure == nil && f.pending == nil && s.indexWeightBefore(f) > maxIndexWeight:
+	case f.open == 0 && !f.draining && f.failure == nil && f.pending == nil && s.indexWeightBefore(f) > maxIndexWeight:
 		f.park()
 	}
 }
