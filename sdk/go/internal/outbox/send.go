@@ -1,0 +1,215 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+const (
+	// A batch has at most this many bytes, unless it is one item.
+	batchBytes = 2 << 20
+	// linger lets a step's items share one request and one fsync.
+	linger = 20 * time.Millisecond
+
+	firstRetry = 50 * time.Millisecond
+	lastRetry  = time.Second
+	// A request gets requestTimeout, and a second more for each MiB.
+	requestTimeout = 15 * time.Second
+	// reportEvery keeps a full queue from flooding the app's log.
+	reportEvery = 10 * time.Second
+)
+
+// sender is the state of the goroutine that uploads.
+type sender struct {
+	*Outbox
+	lastReport time.Time
+}
+
+func (o *Outbox) run(ctx context.Context) {
+	defer close(o.stopped)
+	s := sender{Outbox: o}
+	for ctx.Err() == nil {
+		s.reportDrops(reportEvery)
+		if o.Stats().Queued == 0 {
+			sleep(ctx, reportEvery, o.added)
+			continue
+		}
+		if !o.urgent() {
+			sleep(ctx, linger, o.hurry)
+		}
+		s.deliver(ctx, o.nextBatch())
+	}
+	if left := o.Stats().Queued; left > 0 {
+		o.abandon(left, errors.New("the client shut down before contentd took them"))
+	}
+	s.reportDrops(0)
+}
+
+// hurryBytes is the backlog at which waiting for more would only risk drops.
+func (o *Outbox) hurryBytes() int { return min(batchBytes, o.MaxBytes/2) }
+
+func (o *Outbox) urgent() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.flushes > 0 || o.bytes >= o.hurryBytes()
+}
+
+func (o *Outbox) nextBatch() []Item {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	count, size := 1, o.queue[0].Size
+	for count < len(o.queue) && size+o.queue[count].Size <= batchBytes {
+		size += o.queue[count].Size
+		count++
+	}
+	return slices.Clone(o.queue[:count])
+}
+
+func (o *Outbox) abandon(count int, cause error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	_ = o.drop(count, cause)
+	o.settle(count)
+}
+
+// deliver settles batch, which is the head of the queue, unless ctx ends first.
+func (s *sender) deliver(ctx context.Context, batch []Item) {
+	request, err := s.request(batch)
+	var reply *contentdv1.UploadResponse
+	if err == nil {
+		reply, err = s.upload(ctx, request)
+	}
+	switch code := status.Code(err); {
+	case err == nil:
+		s.acknowledge(request, reply)
+	case ctx.Err() != nil:
+	case len(batch) == 1, code == codes.Unauthenticated, code == codes.PermissionDenied, code == codes.Unimplemented:
+		s.abandon(len(batch), fmt.Errorf("the upload failed: %w", err))
+	default:
+		// One item may be to blame, so each half gets its own chance.
+		s.deliver(ctx, batch[:len(batch)/2])
+		if ctx.Err() == nil {
+			s.deliver(ctx, batch[len(batch)/2:])
+		}
+	}
+}
+
+func (o *Outbox) request(batch []Item) (*contentdv1.UploadRequest, error) {
+	request := &contentdv1.UploadRequest{Resource: o.Resource}
+	var roots []*contentdv1.Span
+	for _, item := range batch {
+		switch {
+		case item.Payload != nil:
+			if item.Encode != nil && item.Payload.Content == nil {
+				var err error
+				if item.Payload.Content, err = item.Encode(); err != nil {
+					return nil, err
+				}
+			}
+			request.Payloads = append(request.Payloads, item.Payload)
+		case item.Span.GetParentSpanId() == "":
+			roots = append(roots, item.Span)
+		default:
+			request.Spans = append(request.Spans, item.Span)
+		}
+	}
+	// A root span tells the server to flush its trace.
+	request.Spans = append(request.Spans, roots...)
+	return request, nil
+}
+
+// upload retries for as long as the failure may pass.
+func (s *sender) upload(ctx context.Context, request *contentdv1.UploadRequest) (*contentdv1.UploadResponse, error) {
+	timeout := requestTimeout
+	for _, p := range request.GetPayloads() {
+		timeout += time.Duration(len(p.GetContent())>>20) * time.Second
+	}
+	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
+		attempt, cancel := context.WithTimeout(ctx, timeout)
+		reply, err := s.Service.Upload(attempt, request)
+		cancel()
+		if ctx.Err() != nil {
+			return reply, err
+		}
+		if !mayPass(err) {
+			s.setOutage(nil)
+			return reply, err
+		}
+		outage := fmt.Errorf("contentd: cannot upload, and will keep trying: %w", err)
+		if s.setOutage(outage) == nil {
+			s.Report(outage)
+		}
+		s.reportDrops(reportEvery)
+		sleep(ctx, wait/2+rand.N(wait/2), nil) //nolint:gosec // Jitter needs no secrecy.
+	}
+}
+
+func mayPass(err error) bool {
+	return slices.Contains([]codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.Aborted, codes.Canceled}, status.Code(err))
+}
+
+func (o *Outbox) setOutage(err error) (previous error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	previous, o.outage = o.outage, err
+	return previous
+}
+
+// acknowledge settles a batch that the server answered, item by item.
+func (o *Outbox) acknowledge(request *contentdv1.UploadRequest, reply *contentdv1.UploadResponse) {
+	var refusals []error
+	for i, p := range request.GetPayloads() {
+		if why := refusal(reply.GetPayloads(), i); why != "" {
+			refusals = append(refusals, fmt.Errorf("the server refused %s%s/%s/%s: %s", ref.Scheme, p.GetTraceId(), p.GetSpanId(), p.GetField(), why))
+		}
+	}
+	for i, span := range request.GetSpans() {
+		if why := refusal(reply.GetSpans(), i); why != "" {
+			refusals = append(refusals, fmt.Errorf("the server refused span %s of trace %s: %s", span.GetSpanId(), span.GetTraceId(), why))
+		}
+	}
+	for _, why := range refusals {
+		o.Report(fmt.Errorf("%w: %w", ErrDropped, why))
+	}
+
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, why := range refusals {
+		_ = o.drop(1, why)
+		o.reported++
+	}
+	count := len(request.GetPayloads()) + len(request.GetSpans())
+	o.stored += count - len(refusals)
+	o.settle(count)
+}
+
+func refusal(results []*contentdv1.UploadResult, i int) string {
+	if i >= len(results) {
+		return "its reply has no result for it"
+	}
+	return results[i].GetError()
+}
+
+// reportDrops tells of new drops, unless it did so within the last quiet.
+func (s *sender) reportDrops(quiet time.Duration) {
+	if time.Since(s.lastReport) < quiet {
+		return
+	}
+	s.mu.Lock()
+	err := s.dropsSince(&s.reported)
+	s.mu.Unlock()
+	if err != nil {
+		s.lastReport = time.Now()
+		s.Report(err)
+	}
+}
