@@ -1,0 +1,189 @@
+// Package importer sends files to a server: chat transcripts through Upload,
+// and OTLP requests through the OTLP services. A bad line costs no other.
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v7"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/rawjson"
+	"github.com/contentd/contentd/internal/ref"
+	"github.com/contentd/contentd/internal/transcript"
+)
+
+const (
+	// inFlight documents let the server sync several in one go.
+	inFlight = 16
+	// A server that has answered gets time to recover; one that never has is likely not there.
+	patience, firstPatience = 2 * time.Minute, 2 * time.Second
+)
+
+// Importer imports files, one at a time.
+type Importer struct {
+	Conn *grpc.ClientConn
+	// Resource is that of the traces made from transcripts.
+	Resource map[string]string
+	// Stored is called in the file's order: for each transcript, and once for each OTLP trace.
+	Stored func(ref.TraceID)
+	// Failed is called for each document that was not stored in full, with its place in the file.
+	Failed func(place string, err error)
+
+	reported map[ref.TraceID]bool
+	reached  atomic.Bool
+}
+
+type result struct {
+	place  string
+	traces []ref.TraceID
+	otlp   bool
+	err    error
+}
+
+// Import sends one file. Its error is the server's refusal of any further
+// writes; faults of the file go to Failed.
+func (im *Importer) Import(ctx context.Context, file io.Reader) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	results := make(chan chan result, inFlight-1)
+	go im.sendAll(ctx, file, results)
+
+	empty := true
+	for pending := range results {
+		r := <-pending
+		empty = false
+		switch status.Code(r.err) {
+		case codes.Unavailable, codes.Unauthenticated, codes.PermissionDenied, codes.Unimplemented, codes.Canceled:
+			return r.err
+		default:
+			im.report(r)
+		}
+	}
+	if empty && ctx.Err() == nil {
+		im.Failed("", fault.Invalid.Errorf("the file is empty"))
+	}
+	return ctx.Err()
+}
+
+func (im *Importer) sendAll(ctx context.Context, file io.Reader, results chan<- chan result) {
+	defer close(results)
+	start := func(doc document) bool {
+		pending := make(chan result, 1)
+		select {
+		case results <- pending:
+			go func() { pending <- im.send(ctx, doc) }()
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	}
+	err := readDocuments(file, func(whole document) bool {
+		for doc := range whole.split {
+			if !start(doc) {
+				return false
+			}
+		}
+		return true
+	})
+	if err != nil {
+		start(document{err: fmt.Errorf("cannot read on: %w", err)})
+	}
+}
+
+func (im *Importer) report(r result) {
+	if im.reported == nil {
+		im.reported = map[ref.TraceID]bool{}
+	}
+	for _, id := range r.traces {
+		if !im.reported[id] {
+			im.Stored(id)
+		}
+		if r.otlp {
+			im.reported[id] = true
+		}
+	}
+	if st, ok := status.FromError(r.err); ok && r.err != nil {
+		r.err = errors.New(st.Message())
+	}
+	if r.err != nil {
+		im.Failed(r.place, r.err)
+	}
+}
+
+func (im *Importer) send(ctx context.Context, doc document) result {
+	r := result{place: doc.place, err: doc.err, otlp: true}
+	switch {
+	case doc.err != nil:
+	case doc.protobuf:
+		r.traces, r.err = im.sendProtobuf(ctx, doc.data)
+	default:
+		switch o := rawjson.Value(doc.data).Object(); {
+		case o.Has("resourceSpans", "resource_spans"):
+			r.traces, r.err = im.sendJSONTraces(ctx, doc.data)
+		case o.Has("resourceLogs", "resource_logs"):
+			r.traces, r.err = im.sendJSONLogs(ctx, doc.data)
+		case o.Has("resourceMetrics", "resource_metrics"):
+			r.err = fault.Invalid.Errorf("OTLP metrics hold no content: import traces and logs")
+		default:
+			r.otlp = false
+			r.traces, r.err = im.sendTranscript(ctx, doc.data)
+		}
+	}
+	return r
+}
+
+func (im *Importer) sendTranscript(ctx context.Context, data []byte) ([]ref.TraceID, error) {
+	t, err := transcript.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	var refused error
+	for request := range t.Requests(im.Resource, transcript.BatchBytes) {
+		reply, err := retry(ctx, im, func(from grpc.CallOption) (*contentdv1.UploadResponse, error) {
+			return contentdv1.NewUploadServiceClient(im.Conn).Upload(ctx, request, from)
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range append(reply.GetPayloads(), reply.GetSpans()...) {
+			if item.GetError() != "" && refused == nil {
+				refused = fmt.Errorf("stored only in part, as %s: %s", t.TraceID, item.GetError())
+			}
+		}
+	}
+	return []ref.TraceID{t.TraceID}, refused
+}
+
+// retry repeats a call while the server is unavailable.
+func retry[T any](ctx context.Context, im *Importer, call func(grpc.CallOption) (T, error)) (T, error) {
+	policy := backoff.NewExponentialBackOff()
+	policy.InitialInterval, policy.MaxInterval = 100*time.Millisecond, 5*time.Second
+	began := time.Now()
+	var last error
+	reply, err := backoff.Retry(ctx, func() (reply T, _ error) {
+		var from peer.Peer
+		reply, last = call(grpc.Peer(&from))
+		if from.Addr != nil {
+			im.reached.Store(true)
+		}
+		if last != nil && (status.Code(last) != codes.Unavailable || !im.reached.Load() && time.Since(began) > firstPatience) {
+			return reply, backoff.Permanent(last)
+		}
+		return reply, last
+	}, backoff.WithBackOff(policy), backoff.WithMaxElapsedTime(patience))
+	if err != nil && last != nil {
+		err = last
+	}
+	return reply, err
+}
