@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"runtime"
+	"strconv"
+
+	"github.com/contentd/contentd/bench/internal/contender"
+	"github.com/contentd/contentd/bench/internal/send"
+)
+
+// growth shows that stored bytes follow a trace's length, though the bytes
+// sent follow its square.
+func (b *bench) growth(ctx context.Context) error {
+	table := b.report.table("One long trace", "Turns", "MB sent", "KB stored", "Bytes stored a turn", "PUTs")
+	var perTurn []float64
+	for _, turns := range []int{30, 100, 300} {
+		trace := b.corpus.Turns(turns)
+		o, err := b.store(ctx, trace, true)
+		if err != nil {
+			return err
+		}
+		turns = trace.Spans() / 2 // fewer with --shrink
+		perTurn = append(perTurn, ratio(o.stored, turns))
+		table.add(fmt.Sprint(turns), figure(megabytes(trace.Bytes())), figure(ratio(o.stored, 1000)), figure(ratio(o.stored, turns)), fmt.Sprint(o.puts))
+	}
+	b.report.atMost("Bytes stored a turn, at 300 turns against 30", perTurn[2]/perTurn[0], 1.25, "%sx")
+	return nil
+}
+
+// scaling compares wall-clock throughput on one core and on two.
+//
+// With GOMAXPROCS alone, on a two-core machine, the one-core run leaves the
+// sender and MinIO a free core, which they lose in the two-core run. So the
+// target is judged with all three pinned to the same one or two cores. The
+// load is the one on which contentd takes the largest share of them.
+func (b *bench) scaling(ctx context.Context) (err error) {
+	if runtime.NumCPU() < 2 {
+		log.Print("  skipped: there is only one core")
+		return nil
+	}
+	all, one, two, err := allowedCPUs()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.lab.Pin(all)) }()
+	t, err := b.newTrial(contender.Write, b.corpus.Fresh(), send.OTLP)
+	if err != nil {
+		return err
+	}
+	t.senders, t.readBack = 8, false
+
+	setups := []struct {
+		title, cpus string
+		procs       int
+		rates, busy []float64
+	}{
+		{title: "All three on one core", cpus: one, procs: 1},
+		{title: "All three on two cores", cpus: two, procs: 2},
+		{title: "`GOMAXPROCS=1`, unpinned", cpus: all, procs: 1},
+		{title: "`GOMAXPROCS=2`, unpinned", cpus: all, procs: 2},
+	}
+	for range b.rounds {
+		for i := range setups {
+			s := &setups[i]
+			if err := b.lab.Pin(s.cpus); err != nil {
+				return err
+			}
+			t.options.Env = []string{fmt.Sprint("GOMAXPROCS=", s.procs)}
+			o, err := b.try(ctx, t)
+			if err != nil {
+				return err
+			}
+			s.rates, s.busy = append(s.rates, megabytes(t.load.Bytes())/o.wall.Seconds()), append(s.busy, ratio(o.CPU, o.wall))
+		}
+	}
+	table := b.report.table("One core and two", "contentd, the sender and MinIO", "MB a second", "Against one core", "Cores that contentd kept busy")
+	for i, s := range setups {
+		oneCore := setups[i-i%2]
+		table.add(s.title, figure(median(s.rates)), times(median(s.rates)/median(oneCore.rates)), figure(median(s.busy)))
+	}
+	b.report.atLeast("Two cores against one", median(setups[1].rates)/median(setups[0].rates), 1.7, "%sx")
+	return nil
+}
+
+// allowedCPUs returns the list of CPUs that this process may use, and the
+// lists of its first one and first two.
+func allowedCPUs() (all, one, two string, err error) {
+	status, err := os.ReadFile("/proc/self/status")
+	match := regexp.MustCompile(`Cpus_allowed_list:\s*((\d+)([-,])(\d+)\S*)`).FindStringSubmatch(string(status))
+	if match == nil {
+		return "", "", "", errors.Join(errors.New("cannot tell which CPUs are allowed"), err)
+	}
+	all, one, second := match[1], match[2], match[4]
+	if match[3] == "-" {
+		first, _ := strconv.Atoi(one) // it is all digits
+		second = strconv.Itoa(first + 1)
+	}
+	return all, one, one + "," + second, nil
+}

@@ -1,0 +1,120 @@
+package contender
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/metadata"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/bench/internal/load"
+)
+
+// makeKeys has a first run make the keys that every later node shares.
+func (l *Lab) makeKeys(ctx context.Context) error {
+	first, err := l.Start(ctx, AllRoles, Options{})
+	if err != nil {
+		return err
+	}
+	if _, err := first.Stop(); err != nil {
+		return err
+	}
+	l.keys = filepath.Join(first.dir, "keys")
+	l.Token, err = Output(l.Command(ctx, l.Contentd, "token", "--data-dir", first.dir, "--scope", "write,read,admin", "--ttl", "12h"))
+	return err
+}
+
+func (l *Lab) startContentd(ctx context.Context, s *Server, addrs [2]string, options Options) (*process, error) {
+	args := append([]string{
+		"serve", "--roles", s.contender.roles, "--data-dir", s.dir, "--grpc-addr", addrs[0], "--http-addr", addrs[1],
+		"--store", fmt.Sprintf("s3://%s/%s?endpoint=%s&region=%s", bucket, strings.TrimSuffix(s.Prefix, "/"), l.S3.admin.URL, region),
+	}, options.Flags...)
+	if l.keys != "" {
+		args = append(args, "--pseudonym-key", filepath.Join(l.keys, "pseudonym.key"))
+		if s.contender != Write {
+			args = append(args, "--signing-key", filepath.Join(l.keys, "signing.key"))
+		}
+	}
+	return l.start(ctx, func() error {
+		_, err := s.Do(ctx, http.MethodGet, "/readyz", nil, nil)
+		return err
+	}, options.Env, l.Contentd, args...)
+}
+
+// StartReader runs a node that has nothing but the bucket of a stopped one.
+func (l *Lab) StartReader(ctx context.Context, writer *Server) (*Server, error) {
+	return l.Start(ctx, reader, Options{prefix: writer.Prefix})
+}
+
+// Fetch reads a trace through the gRPC API.
+func (l *Lab) Fetch(ctx context.Context, s *Server, id load.TraceID) (Stored, error) {
+	ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+l.Token)
+	stream, err := contentdv1.NewReadServiceClient(s.GRPC).GetTrace(ctx, &contentdv1.GetTraceRequest{TraceId: id.String()})
+	if err != nil {
+		return nil, err
+	}
+	stored := Stored{}
+	var current place
+	for {
+		reply, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return stored, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("reading trace %s: %w", id, err)
+		}
+		for _, span := range reply.GetSpans() {
+			stored[place{span.GetSpan().GetSpanId(), spanName}] = []byte(span.GetSpan().GetName())
+		}
+		for _, payload := range reply.GetPayloads() {
+			if info := payload.GetInfo(); info != nil {
+				current = place{info.GetSpanId(), info.GetField()}
+				stored[current] = payload.GetChunk()
+			} else {
+				stored[current] = append(stored[current], payload.GetChunk()...)
+			}
+		}
+	}
+}
+
+// maxRedacted is the share of a load that may be replaced. Without it, a
+// server that stored a pseudonym for every line would pass.
+const maxRedacted = 0.1
+
+func (l *Lab) verifyContentd(ctx context.Context, writer *Server, sent load.Load) error {
+	s, err := l.StartReader(ctx, writer)
+	if err != nil {
+		return err
+	}
+	defer s.Kill()
+	defer s.Close()
+	var replaced atomic.Int64
+	var group errgroup.Group
+	group.SetLimit(16)
+	for _, trace := range sent {
+		group.Go(func() error {
+			stored, err := l.Fetch(ctx, s, trace.ID)
+			if err != nil {
+				return err
+			}
+			return stored.check(trace, func(sent, stored []byte) error {
+				n, err := equalButRedacted(sent, stored)
+				replaced.Add(int64(n))
+				return err
+			})
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if share := float64(replaced.Load()) / float64(sent.Bytes()); share > maxRedacted {
+		return fmt.Errorf("pseudonyms replaced %.0f%% of the content", 100*share)
+	}
+	return nil
+}
