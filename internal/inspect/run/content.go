@@ -1,0 +1,210 @@
+package run
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/contentd/contentd/internal/genai"
+	"github.com/contentd/contentd/internal/genai/chat"
+	"github.com/contentd/contentd/internal/rawjson"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/transcript"
+	"github.com/contentd/contentd/internal/wire"
+)
+
+// item is a payload, or a side of one, with its meaning.
+type item struct {
+	*record.Payload
+	// key is the attribute or event that held it.
+	key   string
+	role  genai.Role
+	parts [][]byte
+	// speaker is set for an event that holds one message.
+	speaker string
+}
+
+func (it item) content() []byte {
+	if len(it.parts) == 1 {
+		return it.parts[0]
+	}
+	return bytes.Join(it.parts, nil)
+}
+
+func (it item) text() string { return wire.String(it.content()) }
+
+// readable content can be parsed. The rest is shown as it is.
+func (it item) readable() bool { return !it.Superseded && it.Marks&record.StructureOnly == 0 }
+
+func (it item) field() Field {
+	if it.Superseded {
+		return Field{it.key + " (superseded)", genai.OtherContent, it.text()}
+	}
+	if !it.readable() {
+		return Field{it.key, genai.OtherContent, it.text()}
+	}
+	return Field{it.key, it.role, it.text()}
+}
+
+// messageEvents are the events that hold one message each.
+var messageEvents = map[string]string{
+	"gen_ai.system.message": chat.System, "gen_ai.user.message": chat.User, "gen_ai.tool.message": chat.Tool,
+	"gen_ai.assistant.message": chat.Assistant, "gen_ai.choice": chat.Assistant,
+}
+
+// placeholders are what instrumentations write for a prompt that they do not have.
+var placeholders = []string{"{}", "N/A", "<elided>", "__REDACTED__"}
+
+func (s *Span) items() (items []item) {
+	for _, p := range s.Payloads {
+		event, key := p.Attributes.Get(genai.AttrEventName), p.Attributes.Get(genai.AttrEventKey)
+		it := item{Payload: p, key: cmp.Or(key, p.Field), parts: p.Parts}
+		it.role = genai.Dialects().Lookup(it.key).Role
+		switch {
+		case key != "" && messageEvents[event] != "" && it.role != genai.ToolResult:
+			it.key, it.speaker, it.role = event, messageEvents[event], genai.Messages
+			if event == "gen_ai.choice" {
+				it.role = genai.Reply
+			}
+		case key == genai.EventBody:
+			if sides := bodySides(it); sides != nil {
+				items = append(items, sides...)
+				continue
+			}
+			it.key = cmp.Or(event, "log")
+			it.role = genai.Dialects().Lookup(it.key).Role
+		}
+		if (it.role == genai.Messages || it.role == genai.Reply) && p.Size() < 16 && slices.Contains(placeholders, it.text()) {
+			continue
+		}
+		items = append(items, it)
+	}
+	return items
+}
+
+// bodySides splits a log body that holds a span's input and output, as AgentCore's do.
+func bodySides(body item) (sides []item) {
+	for _, m := range rawjson.Parse(body.content()).Object() {
+		role := map[string]genai.Role{"input": genai.Input, "output": genai.Output}[m.Key]
+		if role == genai.Unknown {
+			return nil
+		}
+		sides = append(sides, item{Payload: body.Payload, key: m.Key, role: role, parts: [][]byte{m.Value}})
+	}
+	return sides
+}
+
+// parser reads payloads. Agents resend their history and tools on every call,
+// so it parses each distinct part once, and lists share their common start.
+type parser struct {
+	parts map[partKey]chat.Document
+	tools map[string][]chat.Definition
+	// last is the latest long list, for each default speaker.
+	last map[string]*parsedList
+}
+
+type partKey struct{ speaker, text string }
+
+type parsedList struct {
+	parts [][]byte
+	// docs[i] is what parts[:i+1] hold.
+	docs []chat.Document
+}
+
+// read finds an item's messages. Those that name no speaker are speaker's.
+func (p *parser) read(it item, speaker string) chat.Document {
+	switch {
+	case it.speaker != "":
+		return readEvent(it)
+	case plainReplies[it.key] != "":
+		if it.Size() == 0 {
+			return chat.Document{}
+		}
+		return chat.Document{Messages: []*chat.Message{chat.NewMessage(speaker, chat.Part{Kind: plainReplies[it.key], Text: it.text()})}}
+	}
+	if doc, ok := p.readList(it.parts, speaker); ok {
+		return doc
+	}
+	return chat.Read(it.content(), speaker)
+}
+
+// plainReplies hold the model's words alone, even if those are JSON.
+var plainReplies = map[string]chat.PartKind{
+	"ai.response.text": chat.Text, "ai.response.object": chat.Text, "ai.result.text": chat.Text,
+	"ai.result.object": chat.Text, "lk.response.text": chat.Text, "ai.response.reasoning": chat.Reasoning,
+}
+
+func readEvent(it item) chat.Document {
+	content := it.content()
+	if it.Attributes.Get(genai.AttrEventKey) != genai.EventBody { // the rest of the message is in attributes
+		content = rawjson.Object{}.With("content", rawjson.String(it.text())).
+			WithString("id", it.Attributes.Get("id")).
+			WithString("finish_reason", it.Attributes.Get("finish_reason")).Value()
+	}
+	return chat.ReadEvent(content, it.speaker)
+}
+
+// readList reads a list that the write path has cut after each message.
+func (p *parser) readList(parts [][]byte, speaker string) (doc chat.Document, ok bool) {
+	if len(parts) < 2 || !bytes.HasPrefix(bytes.TrimSpace(parts[0]), []byte("[")) {
+		return doc, false
+	}
+	if end := bytes.TrimSpace(parts[len(parts)-1]); string(end) != "]" {
+		return doc, false
+	}
+	parts = parts[:len(parts)-1]
+
+	list := p.last[speaker]
+	if list == nil {
+		list = &parsedList{}
+		p.last[speaker] = list
+	}
+	common := 0
+	for common < min(len(parts), len(list.parts)) && bytes.Equal(parts[common], list.parts[common]) {
+		common++
+	}
+	if common > 0 {
+		doc = list.docs[common-1]
+	}
+	if common < len(list.parts) { // an earlier list owns the memory that follows
+		doc.Messages, doc.Tools = slices.Clip(doc.Messages), slices.Clip(doc.Tools)
+	}
+	list.parts, list.docs = parts[:common], list.docs[:common]
+	for i, part := range parts[common:] {
+		one, ok := p.readPart(part, speaker)
+		if !ok {
+			return doc, false
+		}
+		doc.Append(one)
+		list.parts, list.docs = parts[:common+i+1], append(list.docs, doc)
+	}
+	if common == len(parts) {
+		list.docs[common-1] = doc
+	}
+	return doc, true
+}
+
+func (p *parser) readPart(part []byte, speaker string) (chat.Document, bool) {
+	key := partKey{speaker, wire.String(part)}
+	doc, seen := p.parts[key]
+	if !seen {
+		if message := rawjson.ParseText(strings.TrimLeft(key.text, "[, \t\r\n")); message.IsObject() {
+			doc = chat.Read(message, speaker)
+		}
+		p.parts[key] = doc
+	}
+	return doc, doc.HasRoles
+}
+
+// definitions reads tool definitions. Equal content gives the same slice.
+func (p *parser) definitions(content []byte) []chat.Definition {
+	tools, seen := p.tools[wire.String(content)]
+	if !seen {
+		tools = chat.ReadDefinitions(content)
+		p.tools[wire.String(content)] = tools
+	}
+	return tools
+}
+
+func isTrailing(it item) bool { return it.key == transcript.FieldTrailingMessages && it.readable() }

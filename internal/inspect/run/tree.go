@@ -1,0 +1,159 @@
+package run
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/contentd/contentd/internal/genai"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// newTrace joins payloads to their spans, and arranges the spans as a tree.
+func newTrace(stored *record.Trace) *Trace {
+	t := &Trace{Trace: stored}
+	byID := make(map[ref.SpanID]*Span, len(stored.Spans))
+	var spans []*Span
+	for _, s := range stored.Spans {
+		byID[s.ID] = &Span{Span: *s, Trace: t, began: s.Start}
+		spans = append(spans, byID[s.ID])
+		if !s.Start.IsZero() && (t.Start.IsZero() || s.Start.Before(t.Start)) {
+			t.Start = s.Start
+		}
+		if s.End.After(t.End) {
+			t.End = s.End
+		}
+	}
+	for _, p := range stored.Payloads {
+		span := byID[p.Span]
+		if span == nil {
+			span = &Span{Trace: t, RecordMissing: true, began: cmp.Or(p.Time, p.Received)}
+			span.ID, span.Received, span.Resource = p.Span, p.Received, p.Resource
+			byID[p.Span], spans = span, append(spans, span)
+		}
+		span.add(p)
+	}
+	for _, span := range spans {
+		slices.SortStableFunc(span.Payloads, func(a, b *record.Payload) int { return a.Time.Compare(b.Time) })
+		span.Kind = span.kind()
+	}
+
+	placed := make(map[*Span]bool, len(spans))
+	for _, root := range link(spans, byID) {
+		t.place(root, nil, placed)
+	}
+	for _, span := range spans { // those whose parents form a cycle
+		t.place(span, nil, placed)
+	}
+	return t
+}
+
+func (s *Span) add(p *record.Payload) {
+	s.Payloads = append(s.Payloads, p)
+	if s.RecordMissing && !p.Time.IsZero() && p.Time.Before(s.began) {
+		s.began = p.Time
+	}
+	fromEvent := p.Attributes.Get(genai.AttrEventKey) != ""
+	for _, a := range p.Attributes {
+		// An event's attributes are its own, unless they describe the call.
+		if role := genai.Dialects().Role(a.Key); (!fromEvent || role > genai.Plain) && s.Attributes.Get(a.Key) == "" {
+			s.Attributes = append(slices.Clip(s.Attributes), a)
+		}
+	}
+}
+
+// link gives each span its children, and returns the top of the tree. A span
+// whose parent has not arrived hangs from the root, if there is just one.
+func link(spans []*Span, byID map[ref.SpanID]*Span) (top []*Span) {
+	var orphans []*Span
+	for _, span := range spans {
+		switch parent := byID[span.Parent]; {
+		case parent != nil && parent != span:
+			parent.children = append(parent.children, span)
+		case span.Parent.IsZero() && !span.RecordMissing:
+			top = append(top, span)
+		default:
+			orphans = append(orphans, span)
+		}
+	}
+	if len(top) == 1 && top[0].Kind != Model && top[0].Kind != Tool {
+		top[0].children = append(top[0].children, orphans...)
+	} else {
+		top = append(top, orphans...)
+	}
+	sortSiblings(top)
+	return top
+}
+
+// sortSiblings orders by time, else by step index, else by arrival.
+func sortSiblings(spans []*Span) {
+	index := make(map[*Span]int, len(spans))
+	timed, last := true, 0
+	for _, span := range spans {
+		timed = timed && !span.began.IsZero()
+		if n, err := strconv.Atoi(span.Attributes.Get("agent.step.index")); err == nil {
+			last = n
+		}
+		index[span] = last
+	}
+	slices.SortStableFunc(spans, func(a, b *Span) int {
+		if timed {
+			return cmp.Or(a.began.Compare(b.began), a.End.Compare(b.End), cmp.Compare(index[a], index[b]))
+		}
+		return cmp.Compare(index[a], index[b])
+	})
+}
+
+func (t *Trace) place(span, parent *Span, placed map[*Span]bool) {
+	if placed[span] {
+		return
+	}
+	placed[span] = true
+	t.Tree = append(t.Tree, span)
+	span.Agent = span.Find(genai.Agent)
+	if parent != nil {
+		span.Depth, span.Agent = parent.Depth+1, cmp.Or(span.Agent, parent.Agent)
+	}
+	span.children = slices.DeleteFunc(span.children, func(child *Span) bool { return placed[child] })
+	sortSiblings(span.children)
+	for _, child := range span.children {
+		t.place(child, span, placed)
+	}
+}
+
+// spanKinds gives the meaning of each dialect's word, or of its last dotted piece.
+var spanKinds = map[string]Kind{
+	"chat": Model, "generate_content": Model, "text_completion": Model, "completion": Model, "llm": Model,
+	"call_llm": Model, "chat_model": Model, "generation": Model, "model": Model, "dogenerate": Model, "dostream": Model,
+	"execute_tool": Tool, "tool": Tool, "toolcall": Tool, "tool_call": Tool,
+	"retrieval": Retrieval, "retriever": Retrieval, "reranker": Retrieval, "rerank": Retrieval, "vector_store": Retrieval,
+	"invoke_agent": Agent, "create_agent": Agent, "invoke_workflow": Agent, "agent": Agent, "workflow": Agent, "flow": Agent,
+	"generatetext": Agent, "streamtext": Agent, "generateobject": Agent, "streamobject": Agent, "chat_client": Agent,
+	"guardrail": Guardrail,
+}
+
+// kind goes by what the span calls itself, or else by what it holds.
+func (s *Span) kind() Kind {
+	for _, a := range s.Attributes {
+		if genai.Dialects().Role(a.Key) == genai.SpanKind {
+			word := strings.ToLower(strings.Trim(a.Value, `"`))
+			if kind := spanKinds[word[strings.LastIndexByte(word, '.')+1:]]; kind != "" {
+				return kind
+			}
+		}
+	}
+	holds := func(roles ...genai.Role) bool {
+		return slices.ContainsFunc(s.items(), func(it item) bool { return slices.Contains(roles, it.role) })
+	}
+	switch {
+	case holds(genai.Messages, genai.Reply):
+		return Model
+	case holds(genai.ToolArguments, genai.ToolResult), s.Find(genai.Tool) != "":
+		return Tool
+	case holds(genai.Query, genai.Documents):
+		return Retrieval
+	}
+	return Other
+}
