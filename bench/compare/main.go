@@ -47,6 +47,8 @@ func measures() (all []measure) {
 		measure{"scaling", (*bench).scaling},
 		measure{"latency", (*bench).latency},
 		measure{"fetch", (*bench).fetch},
+		measure{"commands", (*bench).commands},
+		measure{"hooks", (*bench).hooks},
 	)
 }
 

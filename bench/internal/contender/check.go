@@ -16,6 +16,16 @@ type place struct{ span, field string }
 // spanName is the field that shows that a span's own record was stored.
 const spanName = "(name)"
 
+// Payloads is how many payloads the trace has.
+func (s Stored) Payloads() (n int) {
+	for place := range s {
+		if place.field != spanName {
+			n++
+		}
+	}
+	return n
+}
+
 // check fails unless every span and payload of the trace is there, and passes same.
 func (s Stored) check(trace load.Trace, same func(sent, stored []byte) error) error {
 	for _, span := range trace.Spans {

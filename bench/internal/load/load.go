@@ -15,8 +15,24 @@ type Load []Trace
 
 // Trace is one agent run, with its spans in the order in which they end.
 type Trace struct {
-	ID    TraceID
-	Spans []*Span
+	ID           TraceID
+	Conversation string
+	Spans        []*Span
+}
+
+// Rerun returns the same run under other ids, without its first span.
+func (t Trace) Rerun() Trace {
+	rerun := Trace{ID: t.ID, Conversation: t.Conversation + "-again"}
+	slices.Reverse(rerun.ID[:])
+	for _, span := range t.Spans[1:] {
+		again := *span
+		again.Trace, again.Attributes = rerun.ID, slices.Clone(span.Attributes)
+		if i := slices.Index(again.Attributes, Attribute{conversationID, t.Conversation}); i >= 0 {
+			again.Attributes[i].Value = rerun.Conversation
+		}
+		rerun.Spans = append(rerun.Spans, &again)
+	}
+	return rerun
 }
 
 // TraceID identifies a trace.
@@ -56,7 +72,7 @@ type Payload struct {
 func (l Load) Bytes() (n int) {
 	for _, trace := range l {
 		for _, span := range trace.Spans {
-			n += span.bytes()
+			n += span.Bytes()
 		}
 	}
 	return n
@@ -85,7 +101,8 @@ func Every[S ~[]E, E any](n int, items S) (some S) {
 	return some
 }
 
-func (s *Span) bytes() (n int) {
+// Bytes is the size of the span's content.
+func (s *Span) Bytes() (n int) {
 	for _, payload := range s.Payloads {
 		n += len(payload.Content)
 	}
@@ -110,7 +127,7 @@ func (l Load) Batches(size int) (batches [][]*Span) {
 		}
 		for i, spans := range running {
 			batch, running[i] = append(batch, spans[0]), spans[1:]
-			if batchBytes += spans[0].bytes(); len(batch) == size || batchBytes > maxBatchBytes {
+			if batchBytes += spans[0].Bytes(); len(batch) == size || batchBytes > maxBatchBytes {
 				batches, batch, batchBytes = append(batches, batch), nil, 0
 			}
 		}

@@ -11,6 +11,8 @@ import (
 	"github.com/contentd/contentd/internal/genai"
 )
 
+const conversationID = "gen_ai.conversation.id"
+
 // random is a seeded source of ids, times and choices.
 type random struct {
 	*rand.Rand
@@ -29,11 +31,10 @@ func (r random) pick(choices ...string) string { return choices[r.IntN(len(choic
 // run records one trace as an instrumented agent would.
 type run struct {
 	random
-	trace        Trace
-	root         SpanID
-	start, now   time.Time
-	model        string
-	conversation string
+	trace      Trace
+	root       SpanID
+	start, now time.Time
+	model      string
 }
 
 func (r random) newRun(model string) *run {
@@ -41,7 +42,7 @@ func (r random) newRun(model string) *run {
 	run := &run{random: r, start: start, now: start, model: cmp.Or(model, "gpt-4o")}
 	r.fill(run.trace.ID[:])
 	r.fill(run.root[:])
-	run.conversation = fmt.Sprintf("conv_%016x", r.Uint64())
+	run.trace.Conversation = fmt.Sprintf("conv_%016x", r.Uint64())
 	return run
 }
 
@@ -62,7 +63,7 @@ func (r *run) chat(history [][]byte, reply message) {
 	r.add("chat "+r.model, 4*time.Second, []Attribute{
 		{"gen_ai.operation.name", "chat"},
 		{"gen_ai.provider.name", "openai"},
-		{"gen_ai.conversation.id", r.conversation},
+		{conversationID, r.trace.Conversation},
 		{"gen_ai.request.model", r.model},
 		{"gen_ai.response.model", r.model},
 		{"gen_ai.response.id", fmt.Sprintf("chatcmpl-%016x", r.Uint64())},
@@ -87,7 +88,7 @@ func (r *run) end() Trace {
 		Attributes: []Attribute{
 			{"gen_ai.operation.name", "invoke_agent"},
 			{"gen_ai.agent.name", "assistant"},
-			{"gen_ai.conversation.id", r.conversation},
+			{conversationID, r.trace.Conversation},
 			{"user.id", fmt.Sprintf("u_%05d", r.IntN(100_000))},
 			{"agent.stop_reason", "completed"},
 		},
