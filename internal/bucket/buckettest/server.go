@@ -1,0 +1,114 @@
+package buckettest
+
+import (
+	"crypto/rand"
+	"io"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/minio/minio-go/v7"
+	miniocredentials "github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/stretchr/testify/require"
+
+	"github.com/contentd/contentd/internal/bucket/store"
+)
+
+// The dummy keys of every test server.
+const (
+	AccessKey = "testkey"
+	SecretKey = "testsecret123"
+)
+
+// Drivers are the S3 drivers, as a store URL names them.
+var Drivers = []string{"minio", "aws"}
+
+// Server is a new, empty bucket on an S3 server.
+type Server struct {
+	Endpoint, Bucket string
+	// Client reaches the server directly, to set a test up or look behind contentd.
+	Client *minio.Client
+}
+
+// MinIO returns a bucket on the server at CONTENTD_TEST_MINIO, or skips the test.
+func MinIO(t testing.TB) *Server { return fromEnv(t, "CONTENTD_TEST_MINIO") }
+
+// SeaweedFS returns a bucket on the server at CONTENTD_TEST_SEAWEEDFS, or skips the test.
+func SeaweedFS(t testing.TB) *Server { return fromEnv(t, "CONTENTD_TEST_SEAWEEDFS") }
+
+func fromEnv(t testing.TB, name string) *Server {
+	t.Helper()
+	endpoint := os.Getenv(name)
+	if endpoint == "" {
+		t.Skipf("%s is not set: run `. .ci/s3; s3_start`", name)
+	}
+	return newBucket(t, endpoint)
+}
+
+func newBucket(t testing.TB, endpoint string) *Server {
+	t.Helper()
+	u, err := url.Parse(endpoint)
+	require.NoError(t, err)
+	s := &Server{Endpoint: endpoint, Bucket: "test-" + strings.ToLower(rand.Text()[:12])}
+	s.Client, err = minio.New(u.Host, &minio.Options{Creds: miniocredentials.NewStaticV4(AccessKey, SecretKey, ""), Region: "us-east-1"})
+	require.NoError(t, err)
+	require.NoError(t, s.Client.MakeBucket(t.Context(), s.Bucket, minio.MakeBucketOptions{}))
+	return s
+}
+
+// Versioned turns versioning on, and returns s.
+func (s *Server) Versioned(t testing.TB) *Server {
+	t.Helper()
+	require.NoError(t, s.Client.EnableVersioning(t.Context(), s.Bucket))
+	return s
+}
+
+// URL is the value for --store, with one of Drivers.
+func (s *Server) URL(driver string) string {
+	return "s3://" + s.Bucket + "/pre/fix?endpoint=" + s.Endpoint + "&region=us-east-1&driver=" + driver
+}
+
+// Env is what a child process needs in order to use a test server, and no other.
+func Env() []string {
+	return []string{
+		"AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey, "AWS_SESSION_TOKEN=", "AWS_PROFILE=",
+		"AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
+	}
+}
+
+// Open opens the bucket as contentd would.
+func (s *Server) Open(t testing.TB, driver string) *store.Store {
+	t.Helper()
+	return Open(t, s.URL(driver), store.Options{})
+}
+
+// Open opens any store URL, with the dummy keys unless opts has others.
+func Open(t testing.TB, url string, opts store.Options) *store.Store {
+	t.Helper()
+	if opts.Credentials == nil {
+		opts.Credentials = credentials.NewStaticCredentialsProvider(AccessKey, SecretKey, "")
+	}
+	opened, err := store.Open(t.Context(), url, opts)
+	require.NoError(t, err)
+	return opened
+}
+
+// Versions returns the bytes of every version of every object, by "key@version".
+func (s *Server) Versions(t testing.TB) map[string][]byte {
+	t.Helper()
+	all := map[string][]byte{}
+	for info := range s.Client.ListObjectsIter(t.Context(), s.Bucket, minio.ListObjectsOptions{Recursive: true, WithVersions: true}) {
+		require.NoError(t, info.Err)
+		var body []byte
+		if !info.IsDeleteMarker {
+			object, err := s.Client.GetObject(t.Context(), s.Bucket, info.Key, minio.GetObjectOptions{VersionID: info.VersionID})
+			require.NoError(t, err)
+			body, err = io.ReadAll(object)
+			require.NoError(t, err)
+		}
+		all[info.Key+"@"+info.VersionID] = body
+	}
+	return all
+}

@@ -1,0 +1,217 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"iter"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/durable"
+)
+
+// dir keeps each object as a file. A temporary file is written beside its
+// object, so that deleting a trace also deletes what a crash left of it.
+type dir struct {
+	root string
+	// linked holds inner directories whose own names are known to be on disk.
+	linked sync.Map
+}
+
+// NewDir returns a driver for the directory root, which it makes if need be.
+func NewDir(root string) (Driver, error) {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return nil, err
+	}
+	return &dir{root: root}, durable.MkdirAll(root)
+}
+
+func (d *dir) path(key string) string { return filepath.Join(d.root, filepath.FromSlash(key)) }
+
+func (d *dir) Put(_ context.Context, key string, body []byte) error {
+	leaf := path.Dir(key)
+	err := fs.ErrNotExist
+	// A delete may prune the directories between making and filling them.
+	for try := 0; try < 10 && errors.Is(err, fs.ErrNotExist); try++ {
+		if err = d.mkdir(leaf); err == nil {
+			err = durable.WriteFile(d.path(key), body)
+		}
+		if err == nil {
+			err = d.syncParents(leaf)
+		}
+	}
+	return d.explain(err)
+}
+
+// mkdir never makes the root: if that has gone, so has its volume.
+func (d *dir) mkdir(name string) error {
+	if name == "." {
+		return nil
+	}
+	err := os.Mkdir(d.path(name), 0o700)
+	if errors.Is(err, fs.ErrNotExist) && path.Dir(name) != "." {
+		if err = d.mkdir(path.Dir(name)); err == nil {
+			err = os.Mkdir(d.path(name), 0o700)
+		}
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	d.linked.Delete(name)
+	return err
+}
+
+// syncParents makes the way to leaf durable. A directory that already exists may
+// be the work of another writer, who has not synced it yet or crashed first.
+func (d *dir) syncParents(leaf string) error {
+	for name := leaf; name != "."; name = path.Dir(name) {
+		if _, known := d.linked.Load(name); known {
+			break
+		}
+		if err := durable.SyncDir(d.path(path.Dir(name))); err != nil {
+			return err
+		}
+	}
+	d.linked.LoadOrStore(path.Dir(leaf), nil)
+	return nil
+}
+
+func (d *dir) Get(_ context.Context, key string) ([]byte, error) {
+	body, err := os.ReadFile(d.path(key))
+	if absent(err) || errors.Is(err, syscall.EISDIR) {
+		if err = d.checkRoot(); err == nil {
+			err = &Error{Status: http.StatusNotFound, Code: NoSuchKey}
+		}
+	}
+	return body, d.explain(err)
+}
+
+func (d *dir) List(ctx context.Context, q Query) iter.Seq2[bucket.Object, error] {
+	return func(yield func(bucket.Object, error) bool) {
+		err := d.walk(ctx, q.Prefix, !q.Dirs, func(key string, entry fs.DirEntry) error {
+			// Keys never start with a dot: those are temporary files, or the desktop's.
+			if strings.HasPrefix(entry.Name(), ".") || entry.IsDir() != q.Dirs || key <= q.After {
+				return nil
+			}
+			object := bucket.Object{Key: key}
+			if !q.Dirs {
+				info, err := entry.Info()
+				if absent(err) {
+					return nil
+				} else if err != nil {
+					return err
+				}
+				object.Size, object.Modified = info.Size(), info.ModTime()
+			}
+			return proceed(yield(object, nil))
+		})
+		if err != nil && !errors.Is(err, fs.SkipAll) {
+			yield(bucket.Object{}, d.explain(err))
+		}
+	}
+}
+
+func (d *dir) Versions(ctx context.Context, prefix string) iter.Seq2[Version, error] {
+	return func(yield func(Version, error) bool) {
+		err := d.walk(ctx, prefix, true, func(key string, entry fs.DirEntry) error {
+			return proceed(entry.IsDir() || yield(Version{Key: key, Marker: strings.HasPrefix(entry.Name(), ".")}, nil))
+		})
+		if err != nil && !errors.Is(err, fs.SkipAll) {
+			yield(Version{}, d.explain(err))
+		}
+	}
+}
+
+func proceed(more bool) error {
+	if more {
+		return nil
+	}
+	return fs.SkipAll
+}
+
+// walk visits what is below prefix in the order of keys, a directory's ending in "/".
+func (d *dir) walk(ctx context.Context, prefix string, deep bool, visit func(key string, entry fs.DirEntry) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(d.path(prefix))
+	if absent(err) {
+		return d.checkRoot()
+	} else if err != nil {
+		return err
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(keyPart(a), keyPart(b)) })
+	for _, entry := range entries {
+		if prefix == "" && entry.Name() == "lost+found" {
+			continue // the root of a volume; only its superuser may look inside
+		}
+		key := prefix + keyPart(entry)
+		if err = visit(key, entry); err == nil && deep && entry.IsDir() {
+			err = d.walk(ctx, key, deep, visit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func keyPart(entry fs.DirEntry) string {
+	if entry.IsDir() {
+		return entry.Name() + "/"
+	}
+	return entry.Name()
+}
+
+// Remove also prunes the directories that it empties, since S3 would not list them.
+func (d *dir) Remove(_ context.Context, versions []Version) error {
+	changed := map[string]bool{}
+	for _, v := range versions {
+		if err := os.Remove(d.path(v.Key)); err != nil && !absent(err) {
+			return d.explain(err)
+		}
+		changed[path.Dir(v.Key)] = true
+	}
+	for name := range changed {
+		for name != "." && syscall.Rmdir(d.path(name)) == nil {
+			name = path.Dir(name)
+		}
+		if err := durable.SyncDir(d.path(name)); err != nil && !absent(err) {
+			return d.explain(err)
+		}
+	}
+	return d.checkRoot()
+}
+
+func (d *dir) Versioning(context.Context) (string, error) { return "", d.checkRoot() }
+func (d *dir) Lifecycle(context.Context) ([]Rule, error)  { return nil, d.checkRoot() }
+
+func (d *dir) checkRoot() error {
+	_, err := os.Stat(d.root)
+	if absent(err) {
+		return &Error{Status: http.StatusNotFound, Code: NoSuchBucket, Message: "the directory is gone"}
+	}
+	return err
+}
+
+func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
+
+// explain gives the file system's lasting refusals their S3 names.
+func (d *dir) explain(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return &Error{Status: http.StatusForbidden, Code: AccessDenied, Message: err.Error()}
+	case absent(err) && d.checkRoot() != nil:
+		return d.checkRoot()
+	}
+	return err
+}

@@ -1,0 +1,112 @@
+// Package driver speaks to stores: a directory, and S3 through minio-go or the
+// AWS SDK. A driver makes each request once; package store adds retries,
+// deadlines, metrics and the meaning of errors.
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+
+	"github.com/contentd/contentd/internal/bucket"
+)
+
+// MaxRemove is the most versions that one Remove takes.
+const MaxRemove = 1000
+
+// Driver is one way to reach a store. It reports the store's refusals as *Error.
+type Driver interface {
+	Put(ctx context.Context, key string, body []byte) error
+	Get(ctx context.Context, key string) ([]byte, error)
+	List(ctx context.Context, q Query) iter.Seq2[bucket.Object, error]
+	// Versions yields all that is stored below prefix, delete markers included.
+	Versions(ctx context.Context, prefix string) iter.Seq2[Version, error]
+	// Remove fails if the store fails any one of versions.
+	Remove(ctx context.Context, versions []Version) error
+	// Versioning is "Enabled", "Suspended", or "" if it was never on.
+	Versioning(ctx context.Context) (string, error)
+	// Lifecycle returns the enabled lifecycle rules.
+	Lifecycle(ctx context.Context) ([]Rule, error)
+}
+
+// Query asks for a listing.
+type Query struct {
+	Prefix string
+	// After resumes a listing that failed after this key.
+	After string
+	// Dirs asks for the directories right below Prefix, as keys that end in "/".
+	Dirs bool
+}
+
+// Version is one version of an object. With no ID, it is the current one.
+type Version struct {
+	Key, ID string
+	// Marker means that it holds no object.
+	Marker bool
+}
+
+// Rule is a lifecycle rule.
+type Rule struct {
+	ID, Prefix string
+	Expires    bool
+	// Tagged means that the rule is only for objects with tags, which contentd never sets.
+	Tagged bool
+	// MovesTo lists the storage classes that objects go to.
+	MovesTo []string
+}
+
+// Error is a store's refusal, in S3's terms.
+type Error struct {
+	// Status is the HTTP status: 200 for one key's failure within a batch.
+	Status        int
+	Code, Message string
+}
+
+func (e *Error) Error() string {
+	if e.Message == "" {
+		return fmt.Sprintf("%s (HTTP %d)", e.Code, e.Status)
+	}
+	return fmt.Sprintf("%s: %.300s", e.Code, e.Message)
+}
+
+// The codes that drivers and their callers act on.
+const (
+	NoSuchKey     = "NoSuchKey"
+	NoSuchBucket  = "NoSuchBucket"
+	AccessDenied  = "AccessDenied"
+	NoCredentials = "NoCredentials"
+	// NotS3 is a reply without S3's error document, such as a proxy's.
+	NotS3         = "NotAnS3Reply"
+	noSuchVersion = "NoSuchVersion"
+)
+
+func unlessNoLifecycle(err error) error {
+	if e, ok := errors.AsType[*Error](err); ok && e.Code == "NoSuchLifecycleConfiguration" {
+		return nil
+	}
+	return err
+}
+
+func keyError(key, code, message string) *Error {
+	return &Error{Status: http.StatusOK, Code: code, Message: fmt.Sprintf("%s was not deleted: %s", key, message)}
+}
+
+// maxObjectSize is far above any object that contentd writes.
+const maxObjectSize = 1 << 30
+
+// readBody reads a body of the given size, or -1 if that is unknown, and closes it.
+func readBody(body io.ReadCloser, size int64) ([]byte, error) {
+	defer func() { _ = body.Close() }()
+	switch {
+	case size > maxObjectSize:
+		return nil, &Error{Status: http.StatusBadRequest, Code: "EntityTooLarge", Message: "the object is over 1 GiB"}
+	case size < 0:
+		return io.ReadAll(io.LimitReader(body, maxObjectSize))
+	}
+	data := make([]byte, size)
+	_, err := io.ReadFull(body, data)
+	return data, err
+}

@@ -1,0 +1,230 @@
+package driver
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/encrypt"
+
+	"github.com/contentd/contentd/internal/bucket"
+)
+
+type minioDriver struct {
+	core   *minio.Core
+	bucket string
+	sse    encrypt.ServerSide
+}
+
+// NewMinio returns the driver that uses minio-go.
+func NewMinio(s *S3) (Driver, error) {
+	endpoint, err := url.Parse(cmp.Or(s.Endpoint, "https://s3.amazonaws.com"))
+	if err != nil {
+		return nil, err
+	}
+	lookup := minio.BucketLookupAuto
+	switch {
+	case s.VirtualHost:
+		lookup = minio.BucketLookupDNS
+	case s.Endpoint != "":
+		lookup = minio.BucketLookupPath
+	}
+	d := &minioDriver{bucket: s.Bucket}
+	d.core, err = minio.NewCore(endpoint.Host, &minio.Options{
+		Creds: credentials.New(&minioCredentials{s3: s}), Secure: endpoint.Scheme == "https",
+		Transport: s.transport, Region: s.Region, BucketLookup: lookup, MaxRetries: 1,
+	})
+	if err != nil {
+		return nil, err
+	}
+	// VPC endpoints and firewall rules know the same host names as the AWS SDK uses.
+	d.core.SetS3EnableDualstack(false)
+	switch e := s.Encryption; {
+	case e.CustomerKey != nil:
+		d.sse, err = encrypt.NewSSEC(e.CustomerKey)
+	case e.Algorithm == "aws:kms":
+		d.sse, err = encrypt.NewSSEKMS(e.KMSKey, nil)
+	case e.Algorithm != "":
+		d.sse = encrypt.NewSSE()
+	}
+	return d, err
+}
+
+// minioCredentials gives minio-go the AWS SDK's credentials. minio-go starts a
+// goroutine for each request that finds them expired, so they are lent for a while.
+type minioCredentials struct {
+	s3   *S3
+	lent atomic.Pointer[loan]
+}
+
+type loan struct {
+	until   time.Time
+	forgets uint64
+}
+
+func (c *minioCredentials) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
+	ctx := context.Background()
+	if cc != nil && cc.Context != nil {
+		ctx = cc.Context
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	next := loan{until: time.Now().Add(time.Minute), forgets: c.s3.forgets.Load()}
+	creds, err := c.s3.retrieve(ctx)
+	if err != nil {
+		return credentials.Value{}, err
+	}
+	if creds.CanExpire && creds.Expires.Before(next.until) {
+		next.until = creds.Expires
+	}
+	c.lent.Store(&next)
+	return credentials.Value{
+		AccessKeyID: creds.AccessKeyID, SecretAccessKey: creds.SecretAccessKey,
+		SessionToken: creds.SessionToken, SignerType: credentials.SignatureV4,
+	}, nil
+}
+
+func (c *minioCredentials) Retrieve() (credentials.Value, error) {
+	return c.RetrieveWithCredContext(nil)
+}
+
+func (c *minioCredentials) IsExpired() bool {
+	lent := c.lent.Load()
+	return lent == nil || lent.forgets != c.s3.forgets.Load() || time.Until(lent.until) <= 0
+}
+
+func (d *minioDriver) Put(ctx context.Context, key string, body []byte) error {
+	_, err := d.core.PutObject(ctx, d.bucket, key, bytes.NewReader(body), int64(len(body)), contentMD5(body), "",
+		minio.PutObjectOptions{DisableContentSha256: true, ServerSideEncryption: d.sse})
+	return minioError(err)
+}
+
+func (d *minioDriver) Get(ctx context.Context, key string) ([]byte, error) {
+	// minio-go sends only a customer's key with a GET, as S3 requires.
+	body, info, _, err := d.core.GetObject(ctx, d.bucket, key, minio.GetObjectOptions{ServerSideEncryption: d.sse})
+	if err != nil {
+		return nil, minioError(err)
+	}
+	return readBody(body, info.Size)
+}
+
+func (d *minioDriver) List(ctx context.Context, q Query) iter.Seq2[bucket.Object, error] {
+	return func(yield func(bucket.Object, error) bool) {
+		opts := minio.ListObjectsOptions{Prefix: q.Prefix, StartAfter: q.After, Recursive: !q.Dirs, FetchOwner: aws.Bool(false)}
+		for info, err := range d.list(ctx, opts) {
+			if err == nil && strings.HasSuffix(info.Key, "/") != q.Dirs {
+				continue
+			}
+			if !yield(bucket.Object{Key: info.Key, Size: info.Size, Modified: info.LastModified}, err) {
+				return
+			}
+		}
+	}
+}
+
+func (d *minioDriver) Versions(ctx context.Context, prefix string) iter.Seq2[Version, error] {
+	return func(yield func(Version, error) bool) {
+		for info, err := range d.list(ctx, minio.ListObjectsOptions{Prefix: prefix, Recursive: true, WithVersions: true}) {
+			if !yield(Version{Key: info.Key, ID: info.VersionID, Marker: info.IsDeleteMarker}, err) {
+				return
+			}
+		}
+	}
+}
+
+func (d *minioDriver) list(ctx context.Context, opts minio.ListObjectsOptions) iter.Seq2[minio.ObjectInfo, error] {
+	return func(yield func(minio.ObjectInfo, error) bool) {
+		for info := range d.core.ListObjectsIter(ctx, d.bucket, opts) {
+			if !yield(info, minioError(info.Err)) || info.Err != nil {
+				return
+			}
+		}
+		// minio-go ends a cancelled listing as if it were complete.
+		if err := ctx.Err(); err != nil {
+			yield(minio.ObjectInfo{}, err)
+		}
+	}
+}
+
+func (d *minioDriver) Remove(ctx context.Context, versions []Version) error {
+	results, err := d.core.RemoveObjectsWithIter(ctx, d.bucket, func(yield func(minio.ObjectInfo) bool) {
+		for _, v := range versions {
+			if !yield(minio.ObjectInfo{Key: v.Key, VersionID: v.ID}) {
+				return
+			}
+		}
+	}, minio.RemoveObjectsOptions{})
+	if err != nil {
+		return minioError(err)
+	}
+	removed := make(map[string]bool, len(versions))
+	for result := range results {
+		if refusal, ok := errors.AsType[minio.ErrorResponse](result.Err); ok && refusal.StatusCode == 0 {
+			if refusal.Code != NoSuchKey {
+				return keyError(result.ObjectName, refusal.Code, refusal.Message)
+			}
+		} else if result.Err != nil {
+			return minioError(result.Err)
+		}
+		removed[result.ObjectName] = true
+	}
+	// minio-go drops some failures from the reply, so silence is not success.
+	// Versions are confirmed by listing them again.
+	for _, v := range versions {
+		if v.ID == "" && !removed[v.Key] {
+			return cmp.Or[error](ctx.Err(), keyError(v.Key, "InvalidArgument", "the store did not confirm it"))
+		}
+	}
+	return ctx.Err()
+}
+
+func (d *minioDriver) Versioning(ctx context.Context) (string, error) {
+	config, err := d.core.GetBucketVersioning(ctx, d.bucket)
+	return config.Status, minioError(err)
+}
+
+func (d *minioDriver) Lifecycle(ctx context.Context) ([]Rule, error) {
+	config, err := d.core.GetBucketLifecycle(ctx, d.bucket)
+	if err != nil {
+		return nil, unlessNoLifecycle(minioError(err))
+	}
+	var rules []Rule
+	for _, r := range config.Rules {
+		if r.Status != "Enabled" {
+			continue
+		}
+		rule := Rule{
+			ID: r.ID, Prefix: cmp.Or(r.Prefix, r.RuleFilter.Prefix, r.RuleFilter.And.Prefix),
+			Expires: !r.Expiration.IsDaysNull() || !r.Expiration.IsDateNull(),
+			Tagged:  !r.RuleFilter.Tag.IsEmpty() || len(r.RuleFilter.And.Tags) > 0,
+		}
+		if r.Transition.StorageClass != "" {
+			rule.MovesTo = []string{r.Transition.StorageClass}
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+func minioError(err error) error {
+	reply, ok := errors.AsType[minio.ErrorResponse](err)
+	if !ok {
+		return err
+	}
+	// minio-go guesses a code when the reply is not S3's. A proxy's 404 must not
+	// read as a missing key.
+	if reply.XMLName.Local == "" && reply.StatusCode >= http.StatusMultipleChoices && reply.Code != "InvalidArgument" {
+		return &Error{Status: reply.StatusCode, Code: NotS3}
+	}
+	return &Error{Status: reply.StatusCode, Code: reply.Code, Message: reply.Message}
+}

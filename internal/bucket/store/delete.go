@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/bucket/driver"
+	"github.com/contentd/contentd/internal/fault"
+)
+
+const parallelDeletes = 16
+
+// Delete implements bucket.Deleter.
+func (s *Store) Delete(ctx context.Context, keys []string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	current := make(map[driver.Version]bool, len(keys))
+	for _, key := range keys {
+		if err := checkKey(key); err != nil {
+			return err
+		}
+		current[driver.Version{Key: s.prefix + key}] = true
+	}
+	// With no right to ask, assume versions: that way is right for any bucket.
+	status, err := s.Versioning(ctx)
+	if err != nil && !errors.Is(err, bucket.ErrRefused) {
+		return err
+	}
+	if err == nil && status == "" {
+		return s.remove(ctx, slices.Collect(maps.Keys(current)))
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelDeletes)
+	for v := range current {
+		group.Go(func() error {
+			_, err := s.purge(ctx, v.Key, func(key string) bool { return key == v.Key })
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// DeletePrefix implements bucket.Deleter.
+func (s *Store) DeletePrefix(ctx context.Context, prefix string) (int, error) {
+	if err := checkPrefix(prefix); err != nil {
+		return 0, err
+	}
+	return s.purge(ctx, s.prefix+prefix, func(string) bool { return true })
+}
+
+// purge removes the wanted versions below prefix until a listing finds none.
+func (s *Store) purge(ctx context.Context, prefix string, wanted func(key string) bool) (removed int, err error) {
+	var previous []driver.Version
+	for repeats := 0; ; {
+		versions, err := s.someVersions(ctx, prefix, wanted)
+		if err != nil || len(versions) == 0 {
+			return removed, err
+		}
+		// Once may be a writer's retry that landed in between.
+		again := slices.Equal(versions, previous)
+		if again {
+			if repeats++; repeats == 2 {
+				return removed, fault.Unavailable.Errorf("%s says that it deleted %s, yet still lists it: %w", s, versions[0].Key, bucket.ErrRefused)
+			}
+		}
+		if err := s.remove(ctx, versions); err != nil {
+			return removed, err
+		}
+		for _, v := range versions {
+			if !v.Marker && !again {
+				removed++
+			}
+		}
+		previous = versions
+	}
+}
+
+// someVersions lists one batch for remove.
+func (s *Store) someVersions(ctx context.Context, prefix string, wanted func(key string) bool) (versions []driver.Version, err error) {
+	add := func(v driver.Version) (more bool) {
+		if wanted(v.Key) {
+			versions = append(versions, v)
+		}
+		return len(versions) < driver.MaxRemove
+	}
+	err = s.request(ctx, opList, prefix[len(s.prefix):], s.timeout, func(ctx context.Context) error {
+		versions = nil
+		for v, err := range s.driver.Versions(ctx, prefix) {
+			if unsupported(err) {
+				return s.addCurrent(ctx, prefix, add)
+			}
+			if err != nil || !add(v) {
+				return err
+			}
+		}
+		return nil
+	})
+	return versions, err
+}
+
+// addCurrent stands in for Versions on a store that has no such thing.
+func (s *Store) addCurrent(ctx context.Context, prefix string, add func(driver.Version) bool) error {
+	for object, err := range s.driver.List(ctx, driver.Query{Prefix: prefix}) {
+		if err != nil || !add(driver.Version{Key: object.Key}) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) remove(ctx context.Context, versions []driver.Version) error {
+	for batch := range slices.Chunk(versions, driver.MaxRemove) {
+		err := s.request(ctx, opDelete, batch[0].Key[len(s.prefix):], 4*s.timeout, func(ctx context.Context) error {
+			return s.driver.Remove(ctx, batch)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/bucket/driver"
+	"github.com/contentd/contentd/internal/fault"
+)
+
+// outcome sorts the results of requests by what to do about them.
+type outcome string
+
+const (
+	succeeded      outcome = "ok"
+	notFound       outcome = "not_found"
+	refused        outcome = "refused"
+	passing        outcome = "error"
+	badCredentials outcome = "bad_credentials"
+	misconfigured  outcome = "misconfigured"
+)
+
+func classify(err error) outcome {
+	if err == nil {
+		return succeeded
+	}
+	e, ok := errors.AsType[*driver.Error](err)
+	if !ok {
+		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+			return misconfigured
+		}
+		return passing
+	}
+	switch e.Code {
+	case driver.NoSuchKey:
+		return notFound
+	case driver.NoCredentials, "ExpiredToken", "InvalidAccessKeyId", "InvalidToken", "InvalidTokenId", "SignatureDoesNotMatch", "TokenRefreshRequired":
+		return badCredentials
+	case "SlowDown", "InternalError", "RequestTimeout", "BadDigest", "IncompleteBody", "OperationAborted", "ServiceUnavailable":
+		return passing
+	case driver.AccessDenied, "EntityTooLarge", "KeyTooLongError", "InvalidObjectState", "XMinioInvalidObjectName":
+		return refused
+	}
+	switch {
+	case e.Status == http.StatusOK:
+		return refused
+	case e.Status == http.StatusTooManyRequests, e.Status == http.StatusRequestTimeout,
+		e.Status >= http.StatusInternalServerError && e.Status != http.StatusNotImplemented:
+		return passing
+	}
+	return misconfigured
+}
+
+func unsupported(err error) bool {
+	e, ok := errors.AsType[*driver.Error](err)
+	return ok && e.Status == http.StatusNotImplemented
+}
+
+// explain flattens a network error's text: a store's timeout is not the caller's.
+func (s *Store) explain(op op, key string, kind outcome, err error) error {
+	var code string
+	if e, ok := errors.AsType[*driver.Error](err); ok {
+		code = e.Code
+	}
+	switch {
+	case kind == notFound && op == opGet:
+		return fault.NotFound.Errorf("the bucket has no %s", key)
+	case code == driver.NoSuchBucket:
+		return fault.Unavailable.Errorf("%s: %w: create it, or correct the store URL", s, bucket.ErrNoBucket)
+	case kind == refused:
+		return fault.Unavailable.Errorf("%s %s in %s: %w: %w", op, key, s, bucket.ErrRefused, err)
+	}
+	cause := err.Error()
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		cause = request.Err.Error()
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		cause = "no answer in time"
+	}
+	return fault.Unavailable.Errorf("%s %s in %s: %s%s", op, key, s, cause, advice(kind, code))
+}
+
+func advice(kind outcome, code string) string {
+	switch {
+	case kind == badCredentials:
+		return " (check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, the profile or the role)"
+	case code == "PermanentRedirect", code == "AuthorizationHeaderMalformed", code == "InvalidRegion", code == "IllegalLocationConstraintException":
+		return " (give the bucket's region in the store URL, as ?region=)"
+	case code == "RequestTimeTooSkewed":
+		return " (this machine's clock is wrong)"
+	case kind == misconfigured && code == driver.NotS3:
+		return " (is the endpoint the store's S3 port, with the right scheme?)"
+	case kind == misconfigured && code == "":
+		return " (for a private authority, set AWS_CA_BUNDLE)"
+	}
+	return ""
+}

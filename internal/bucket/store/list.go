@@ -1,0 +1,72 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/bucket/driver"
+)
+
+// List implements bucket.Reader.
+func (s *Store) List(ctx context.Context, prefix string) iter.Seq2[bucket.Object, error] {
+	return func(yield func(bucket.Object, error) bool) {
+		err := s.list(ctx, prefix, false, func(object bucket.Object) bool { return yield(object, nil) })
+		if err != nil {
+			yield(bucket.Object{}, err)
+		}
+	}
+}
+
+// ListDirs implements bucket.Reader.
+func (s *Store) ListDirs(ctx context.Context, prefix string) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		err := s.list(ctx, prefix, true, func(dir bucket.Object) bool {
+			return yield(strings.TrimSuffix(dir.Key[len(prefix):], "/"), nil)
+		})
+		if err != nil {
+			yield("", err)
+		}
+	}
+}
+
+// list resumes after the last key when a page fails. Its deadline is on each
+// wait for the store, so neither a long listing nor a slow caller trips it.
+func (s *Store) list(ctx context.Context, prefix string, dirs bool, yield func(bucket.Object) bool) error {
+	if prefix != "" {
+		if err := checkPrefix(prefix); err != nil {
+			return err
+		}
+	}
+	q := driver.Query{Prefix: s.prefix + prefix, Dirs: dirs}
+	return s.retry(ctx, opList, prefix, func() (result attempt) {
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		watchdog := time.AfterFunc(s.timeout, func() { cancel(context.DeadlineExceeded) })
+		defer watchdog.Stop()
+		started := time.Now()
+		for object, err := range s.driver.List(ctx, q) {
+			watchdog.Stop()
+			if result.waited == 0 {
+				result.waited = time.Since(started)
+			}
+			if err != nil {
+				result.err = cmp.Or(context.Cause(ctx), err)
+				return result
+			}
+			// A console's "folder" is an object named as the prefix itself.
+			if object.Key != q.After && len(object.Key) > len(q.Prefix) {
+				q.After, result.progressed = object.Key, true
+				if object.Key = object.Key[len(s.prefix):]; !yield(object) {
+					return result
+				}
+			}
+			watchdog.Reset(s.timeout)
+		}
+		result.waited = cmp.Or(result.waited, time.Since(started))
+		return result
+	})
+}

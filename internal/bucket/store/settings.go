@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/contentd/contentd/internal/bucket/driver"
+)
+
+// Versioning is "Enabled", "Suspended", or "" if it was never on or the store has none.
+func (s *Store) Versioning(ctx context.Context) (status string, err error) {
+	err = s.request(ctx, opSettings, "versioning", s.timeout, func(ctx context.Context) (err error) {
+		if status, err = s.driver.Versioning(ctx); unsupported(err) {
+			return nil
+		}
+		return err
+	})
+	return status, err
+}
+
+// Lifecycle returns the rules that can touch this store's objects, with their
+// prefixes made relative to it.
+func (s *Store) Lifecycle(ctx context.Context) (rules []driver.Rule, err error) {
+	err = s.request(ctx, opSettings, "lifecycle rules", s.timeout, func(ctx context.Context) (err error) {
+		if rules, err = s.driver.Lifecycle(ctx); unsupported(err) {
+			return nil
+		}
+		return err
+	})
+	rules = slices.DeleteFunc(rules, func(r driver.Rule) bool {
+		return r.Tagged || !strings.HasPrefix(r.Prefix, s.prefix) && !strings.HasPrefix(s.prefix, r.Prefix)
+	})
+	for i, r := range rules {
+		rules[i].Prefix = r.Prefix[min(len(r.Prefix), len(s.prefix)):]
+	}
+	return rules, err
+}
+
+// Describe says how the store is reached and encrypted.
+func (s *Store) Describe() string {
+	if s.s3 == nil {
+		return "the directory " + s.dir
+	}
+	encryption := "the bucket's default encryption"
+	switch e := s.s3.Encryption; {
+	case e.CustomerKey != nil:
+		encryption = "SSE-C"
+	case e.Algorithm == "aws:kms":
+		encryption = "SSE-KMS"
+	case e.Algorithm != "":
+		encryption = "SSE-S3"
+	}
+	return s.String() + ", region " + s.s3.Region + ", " + s.location.driver + " driver, " + encryption
+}

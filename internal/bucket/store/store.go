@@ -1,0 +1,119 @@
+// Package store opens the bucket that a URL names. It wraps any driver, once,
+// with deadlines, retries, metrics and errors that say what to do.
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/contentd/contentd/internal/bucket/driver"
+	"github.com/contentd/contentd/internal/fault"
+)
+
+// Options configure a Store. The zero value is fine.
+type Options struct {
+	Metrics prometheus.Registerer
+	// Name labels the metrics, when a process has two stores. The default is "content".
+	Name string
+	// Timeout is how long one request may take, before any allowance for its
+	// size. The default is 15 seconds.
+	Timeout time.Duration
+	// Credentials replace the standard AWS chain.
+	Credentials aws.CredentialsProvider
+}
+
+// Store is a bucket.Deleter. Every failure of the store is fault.Unavailable,
+// and may also be bucket.ErrRefused or bucket.ErrNoBucket.
+type Store struct {
+	*location
+	driver  driver.Driver
+	timeout time.Duration
+	metrics *metrics
+}
+
+// Open does no network I/O, so that a node can start while its bucket is down.
+// url is a directory or s3://bucket/prefix; docs/storage.md has the options.
+func Open(ctx context.Context, url string, opts Options) (*Store, error) {
+	loc, err := parseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	d, err := loc.open(ctx, opts.Credentials)
+	if err != nil {
+		return nil, fmt.Errorf("opening the store: %w", err)
+	}
+	return &Store{
+		location: loc, driver: d, timeout: cmp.Or(opts.Timeout, 15*time.Second),
+		metrics: newMetrics(opts.Metrics, cmp.Or(opts.Name, "content")),
+	}, nil
+}
+
+func (l *location) open(ctx context.Context, credentials aws.CredentialsProvider) (driver.Driver, error) {
+	if l.s3 == nil {
+		return driver.NewDir(l.dir)
+	}
+	l.s3.Credentials = credentials
+	if err := l.s3.Resolve(ctx); err != nil {
+		return nil, err
+	}
+	if err := checkEndpoint(l.s3); err != nil {
+		return nil, err
+	}
+	if l.driver == "aws" {
+		return driver.NewAWS(l.s3)
+	}
+	return driver.NewMinio(l.s3)
+}
+
+// slowestRate, in bytes a second, sets the time allowed for a large body.
+const slowestRate = 512 << 10
+
+// Put implements bucket.Bucket.
+func (s *Store) Put(ctx context.Context, key string, body []byte) error {
+	if err := checkKey(key); err != nil {
+		return err
+	}
+	err := s.request(ctx, opPut, key, s.timeout+time.Duration(len(body)/slowestRate)*time.Second, func(ctx context.Context) error {
+		return s.driver.Put(ctx, s.prefix+key, body)
+	})
+	if err == nil {
+		s.metrics.sent.Add(float64(len(body)))
+	}
+	return err
+}
+
+// Get implements bucket.Reader.
+func (s *Store) Get(ctx context.Context, key string) (body []byte, err error) {
+	if err := checkKey(key); err != nil {
+		return nil, err
+	}
+	err = s.request(ctx, opGet, key, s.timeout, func(ctx context.Context) (err error) {
+		body, err = s.driver.Get(ctx, s.prefix+key)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.metrics.received.Add(float64(len(body)))
+	return body, nil
+}
+
+func checkKey(key string) error {
+	if !validKey(key) {
+		return fault.Invalid.Errorf("%.100q cannot be a key in the bucket", key)
+	}
+	return nil
+}
+
+func checkPrefix(prefix string) error {
+	if dir, ok := strings.CutSuffix(prefix, "/"); !ok || !validKey(dir) {
+		return fault.Invalid.Errorf("%.100q cannot be a prefix in the bucket", prefix)
+	}
+	return nil
+}
