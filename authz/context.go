@@ -2,6 +2,8 @@ package authz
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net"
 	"net/url"
 
@@ -19,10 +21,11 @@ type call struct {
 	// err says why there is no principal.
 	err error
 	// tokenless marks a local writer, who must show a token to do anything else.
-	tokenless    bool
-	reason       string
-	method, peer string
-	onRefusal    func(context.Context, error)
+	tokenless bool
+	reason    string
+	method    string
+	peer      fmt.Stringer
+	onRefusal func(context.Context, error)
 }
 
 type callKey struct{}
@@ -63,7 +66,7 @@ func Require(ctx context.Context, want Scopes) (Principal, error) {
 	default:
 		err = fault.Forbidden.Errorf("this needs the %s scope, which the token does not grant here (it grants %q)", want, c.principal.Scopes)
 	}
-	if c.onRefusal != nil {
+	if c.onRefusal != nil && !errors.Is(err, fault.Unavailable) {
 		c.onRefusal(ctx, err)
 	}
 	return Principal{}, err
@@ -89,8 +92,8 @@ func Reason(ctx context.Context) string {
 // Origin returns the gRPC method or HTTP route that was called, and the caller's host.
 func Origin(ctx context.Context) (method, host string) {
 	c := callOf(ctx)
-	if host, _, err := net.SplitHostPort(c.peer); err == nil {
-		return c.method, host
+	if c.peer != nil {
+		host, _, _ = net.SplitHostPort(c.peer.String()) // a Unix socket has none
 	}
-	return c.method, c.peer
+	return c.method, host
 }

@@ -17,6 +17,9 @@ var ErrRefused = errors.New("refused by the store")
 // ErrNoBucket marks a request to a bucket that does not exist.
 var ErrNoBucket = errors.New("the bucket does not exist")
 
+// ErrDown marks a failure that should pass by itself: no connection, no answer or a 503.
+var ErrDown = errors.New("the store is not answering")
+
 // Object is one row of a listing.
 type Object struct {
 	Key      string

@@ -28,7 +28,7 @@ const (
 )
 
 // ErrDown is what a bucket that cannot be reached returns.
-var ErrDown = fault.Unavailable.Errorf("the bucket is down")
+var ErrDown = fault.Unavailable.Errorf("%w", bucket.ErrDown)
 
 // Hook sees a call's key or prefix, and may block or return an error. No lock
 // is held, so it may use the bucket.

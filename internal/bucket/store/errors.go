@@ -81,6 +81,9 @@ func (s *Store) explain(op op, key string, kind outcome, err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		cause = "no answer in time"
 	}
+	if kind == passing && s.s3 != nil {
+		return fault.Unavailable.Errorf("%s %s in %s: %w: %s", op, key, s, bucket.ErrDown, cause)
+	}
 	return fault.Unavailable.Errorf("%s %s in %s: %s%s", op, key, s, cause, advice(kind, code))
 }
 

@@ -29,7 +29,7 @@ type Options struct {
 }
 
 // Store is a bucket.Deleter. Every failure of the store is fault.Unavailable,
-// and may also be bucket.ErrRefused or bucket.ErrNoBucket.
+// and may also be bucket.ErrDown, bucket.ErrRefused or bucket.ErrNoBucket.
 type Store struct {
 	*location
 	driver  driver.Driver

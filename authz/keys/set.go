@@ -1,0 +1,160 @@
+package keys
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/contentd/contentd/internal/durable"
+	"github.com/contentd/contentd/internal/fault"
+)
+
+// Set is the signing keys, oldest first. The last signs; all verify.
+type Set struct {
+	Version int `json:"version"`
+	// Updated grows with every change, so that a fleet can tell the newer of two copies.
+	Updated time.Time    `json:"updated"`
+	Keys    []SigningKey `json:"keys"`
+}
+
+// SigningKey is an Ed25519 key.
+type SigningKey struct {
+	ID      string    `json:"id"`
+	Created time.Time `json:"created"`
+	// Expires, unless zero, is when its tokens stop working.
+	Expires time.Time         `json:"expires,omitzero"`
+	Public  ed25519.PublicKey `json:"public"`
+	// Seed is the private key. It is never in the bucket.
+	Seed []byte `json:"private,omitempty"`
+}
+
+// Private is the key to sign with.
+func (k *SigningKey) Private() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(k.Seed) }
+
+// Expired reports whether the key's overlap has ended.
+func (k *SigningKey) Expired(now time.Time) bool {
+	return !k.Expires.IsZero() && !now.Before(k.Expires)
+}
+
+// Active is the key that signs new tokens.
+func (s *Set) Active() *SigningKey { return &s.Keys[len(s.Keys)-1] }
+
+// Find returns the key with this id, if it is in force. s may be nil.
+func (s *Set) Find(id string, now time.Time) *SigningKey {
+	for i := 0; s != nil && i < len(s.Keys); i++ {
+		if key := &s.Keys[i]; key.ID == id && !key.Expired(now) {
+			return key
+		}
+	}
+	return nil
+}
+
+// Rotate adds a key to sign with. The others end after overlap, or with nil when dropped.
+func (s *Set) Rotate(now time.Time, overlap *time.Duration) {
+	now = now.UTC()
+	for i := 0; overlap != nil && i < len(s.Keys); i++ {
+		if end := now.Add(*overlap); !s.Keys[i].Expired(end) {
+			s.Keys[i].Expires = end
+		}
+	}
+	s.Keys = slices.DeleteFunc(s.Keys, func(k SigningKey) bool { return k.Expired(now) })
+	public, private, _ := ed25519.GenerateKey(rand.Reader) // never fails
+	s.Keys = append(s.Keys, SigningKey{ID: keyID(public), Created: now.Truncate(time.Second), Public: public, Seed: private.Seed()})
+	s.touch(now)
+}
+
+// Drop removes a key, which ends its tokens.
+func (s *Set) Drop(id string, now time.Time) error {
+	switch i := slices.IndexFunc(s.Keys, func(k SigningKey) bool { return k.ID == id }); i {
+	case -1:
+		return fault.NotFound.Errorf("no signing key has the id %.40q: `contentd keys list` shows them", id)
+	case len(s.Keys) - 1:
+		return fault.Conflict.Errorf("%s is the key that signs: run `contentd keys rotate` first", id)
+	default:
+		s.Keys = slices.Delete(s.Keys, i, i+1)
+		s.touch(now.UTC())
+		return nil
+	}
+}
+
+func (s *Set) touch(now time.Time) {
+	if !now.After(s.Updated) {
+		now = s.Updated.Add(time.Nanosecond)
+	}
+	s.Version, s.Updated = Version, now
+}
+
+func keyID(public ed25519.PublicKey) string {
+	sum := sha256.Sum256(public)
+	return hex.EncodeToString(sum[:8])
+}
+
+func (s *Set) withoutSecrets() *Set {
+	public := &Set{Version: s.Version, Updated: s.Updated, Keys: slices.Clone(s.Keys)}
+	for i := range public.Keys {
+		public.Keys[i].Seed = nil
+	}
+	return public
+}
+
+// ReadSigning reads the signing keys. With no file, the error is fs.ErrNotExist.
+func (f Files) ReadSigning() (*Set, error) {
+	path := f.SigningPath()
+	text, err := ReadText(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading the signing keys: %w", err)
+	}
+	set := new(Set)
+	if err := unmarshal(path, "signing key file", text, set); err != nil {
+		return nil, err
+	}
+	if len(set.Keys) == 0 {
+		return nil, fault.Invalid.Errorf("%s holds no signing key", path)
+	}
+	for i := range set.Keys {
+		if k := &set.Keys[i]; len(k.Seed) != ed25519.SeedSize || !k.Public.Equal(k.Private().Public()) || k.ID != keyID(k.Public) {
+			return nil, fault.Invalid.Errorf("%s is damaged: the id, public and private parts of key %d do not belong together", path, i+1)
+		}
+	}
+	return set, nil
+}
+
+// WriteSigning replaces the signing keys. A running server notices.
+func (f Files) WriteSigning(set *Set) error {
+	path := f.SigningPath()
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := durable.MkdirAll(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return durable.WriteFile(path, marshal(set))
+}
+
+func marshal(document any) []byte {
+	text, err := json.MarshalIndent(document, "", "  ")
+	if err != nil {
+		panic(err) // this package's types all encode
+	}
+	return append(text, '\n')
+}
+
+// unmarshal checks the version first. Its errors quote nothing, since text may be secret.
+func unmarshal(name, kind string, text []byte, document any) error {
+	var head struct{ Version int }
+	switch {
+	case json.Unmarshal(text, &head) != nil || head.Version == 0:
+		return fault.Invalid.Errorf("%s is not a %s: want a JSON object with a version", name, kind)
+	case head.Version != Version:
+		return fault.Invalid.Errorf("%s has format version %d: upgrade contentd to read it", name, head.Version)
+	case json.Unmarshal(text, document) != nil:
+		return fault.Invalid.Errorf("%s is damaged: a field has the wrong form", name)
+	}
+	return nil
+}
