@@ -1,5 +1,7 @@
 package genai
 
+import "strings"
+
 // dialect lists one family's keys by role. `a.{b,c}` stands for a.b and a.c.
 // A content key also covers its flattened form, `<key>.<index>…`.
 type dialect struct {
@@ -253,6 +255,13 @@ var contentLogLines = []string{
 	"Chat Model Prompt Content:", "Chat Model Completion:", "Chat Client Prompt Content:",
 	"Chat Client Completion:", "Image Model Prompt Content:", "Vector Store Query Response:",
 }
+
+// scopeWords occur in the names of GenAI instrumentations.
+var scopeWords = strings.Fields(`genai gen_ai llm openai anthropic bedrock-runtime vertex langchain langgraph langfuse
+	langsmith openinference traceloop traceai openlit pydantic-ai strands.telemetry livekit crewai llama agent_framework`)
+
+// contentBodyKeys are the top-level keys that give away a structured log body.
+var contentBodyKeys = strings.Fields("content messages parts prompt completion input output tool_calls choices")
 
 // infrastructure prefixes describe the operator's own machines, not people.
 var infrastructure = []string{"server.", "host.", "k8s.", "cloud.", "service.", "network.local."}

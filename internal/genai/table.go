@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/ref"
 )
 
 // Key is what the table knows of an attribute key.
@@ -104,7 +105,7 @@ func (t *Table) Lookup(key string) Key {
 		return row
 	}
 	row := Key{Marker: hasAnyPrefix(key, t.markers), Infrastructure: hasAnyPrefix(key, infrastructure)}
-	if strings.HasSuffix(key, "_ref") {
+	if strings.HasSuffix(key, ref.AttributeSuffix) || strings.HasSuffix(key, ref.SizeSuffix) {
 		return row
 	}
 	if end := indexOfIndex(key); end > 0 {
@@ -124,6 +125,15 @@ func (t *Table) Lookup(key string) Key {
 
 // IsEvent reports whether a span event or log record with this name is a GenAI one.
 func (t *Table) IsEvent(name string) bool { return hasAnyPrefix(name, t.markers) }
+
+// IsScope reports whether an instrumentation scope with this name is a GenAI one.
+func IsScope(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc(scopeWords, func(word string) bool { return strings.Contains(name, word) })
+}
+
+// IsContentBodyKey reports whether a log body with this key is a prompt or a reply.
+func IsContentBodyKey(key string) bool { return slices.Contains(contentBodyKeys, key) }
 
 // IsContentLogLine reports whether a plain log line is known to hold a prompt or reply.
 func IsContentLogLine(line string) bool { return hasAnyPrefix(line, contentLogLines) }

@@ -14,6 +14,8 @@ const (
 	Scheme = "contentd://"
 	// AttributeSuffix turns a field into the span attribute that holds its reference.
 	AttributeSuffix = "_ref"
+	// SizeSuffix does the same for its size as sent.
+	SizeSuffix = "_size"
 	// MaxFieldLength bounds a field's name, in bytes.
 	MaxFieldLength = 200
 )

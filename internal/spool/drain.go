@@ -58,21 +58,23 @@ func (s *Spool) Take(maxStreams, maxBytes int) (batch []*Stream, err error) {
 }
 
 // Release says that the bucket has the stream.
-func (st *Stream) Release() { st.finish(released, nil) }
+func (st *Stream) Release() { st.finish(released) }
 
-// Abandon gives up a stream that is damaged. Its file is kept, under another name.
-func (st *Stream) Abandon(cause error) { st.finish(released, cause) }
+// MarkDamaged reports that the stream cannot be read whole. Its file will be
+// kept, under another name.
+func (st *Stream) MarkDamaged(cause error) {
+	st.file.spool.mu.Lock()
+	defer st.file.spool.mu.Unlock()
+	st.file.markDamaged(cause)
+}
 
 // Return puts a stream back, to be taken again.
-func (st *Stream) Return() { st.finish(sealed, nil) }
+func (st *Stream) Return() { st.finish(sealed) }
 
-func (st *Stream) finish(to state, damage error) {
+func (st *Stream) finish(to state) {
 	f, s := st.file, st.file.spool
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if damage != nil {
-		f.markDamaged(damage)
-	}
 	st.state = to
 	if to == sealed {
 		f.sealed = append(f.sealed, st)
@@ -103,7 +105,7 @@ func (st *Stream) SetAside() {
 		st.Return()
 		return
 	}
-	st.finish(setAside, nil)
+	st.finish(setAside)
 }
 
 // asideDelay grows with what is aside, since each retry that fails copies it all.

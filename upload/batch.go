@@ -1,0 +1,219 @@
+package upload
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/genai"
+	"github.com/contentd/contentd/internal/otlp"
+	"github.com/contentd/contentd/internal/policy"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+	"github.com/contentd/contentd/internal/segment"
+	"github.com/contentd/contentd/internal/spool"
+	"github.com/contentd/contentd/upload/internal/intake"
+	"github.com/contentd/contentd/upload/internal/parts"
+)
+
+// batch is one request on its way to the spool. An error of the class
+// fault.Unavailable fails the request; any other costs only its item.
+type batch struct {
+	*labeler
+	pipeline *Pipeline
+	caller   authz.Principal
+	received time.Time
+	sender   sender
+	touched  []*openSegment
+	counts   counts
+
+	// Scratch memory, kept from one item and request to the next.
+	attributes sifted
+	item       item
+	draft      draft
+	split      parts.Split
+}
+
+// sender is the resource that the current items come from.
+type sender struct {
+	sifted
+	// encoded is the resource's record, or nil if it has no attributes.
+	encoded []byte
+}
+
+// item is a span, a log record or an uploaded payload: what goes into one trace at once.
+type item struct {
+	trace    ref.TraceID
+	capture  policy.Capture
+	payloads []payload
+	span     record.Span // has no id if there is no span record
+	isRoot   bool
+}
+
+// payload is a payload's record and its raw content.
+type payload struct {
+	record.Payload
+	content
+	// event is the index of the span event that held it, or -1.
+	event int
+	// refused is why it is not stored, and inline is its redacted content under that tier.
+	refused error
+	inline  []byte
+}
+
+func (p *Pipeline) begin(ctx context.Context) (*batch, error) {
+	caller, err := authz.Require(ctx, authz.Write)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.opts.Spool.Admit(caller.Tenant); err != nil {
+		// Room comes back only as files go, and open segments hold them.
+		p.segments.sealAll()
+		p.flusher.Hurry()
+		return nil, err
+	}
+	t := p.tenant(caller.Tenant)
+	b, pooled := t.batches.Get().(*batch)
+	if !pooled {
+		b = &batch{labeler: newLabeler(t, p.opts.Keys), pipeline: p}
+	}
+	b.caller, b.received = caller, time.Now()
+	return b, nil
+}
+
+// end gives the batch back, whether or not it was committed.
+func (b *batch) end() {
+	b.pipeline.metrics.add(&b.counts)
+	// The scratch memory points into the request, and would keep a huge one alive.
+	if b.counts.contentBytes > intake.MaxPooledSize {
+		return
+	}
+	clear(b.touched)
+	b.touched, b.counts = b.touched[:0], counts{}
+	b.tenant.batches.Put(b)
+}
+
+func (b *batch) setSender(resource []otlp.Attribute) error {
+	err := b.sift(resource, labelsOnly, &b.sender.sifted)
+	if b.sender.encoded = nil; len(b.sender.labels) > 0 {
+		b.sender.encoded = segment.AppendResource(nil, b.sender.labels)
+	}
+	return err
+}
+
+// startItem begins an item whose attributes are in b.attributes.
+func (b *batch) startItem(trace ref.TraceID) (*item, error) {
+	service := cmp.Or(b.attributes.service, b.sender.service)
+	if b.caller.Narrowed() && !b.caller.MaySee(trace, []string{service}) {
+		return nil, fault.Forbidden.Errorf("the token is narrowed to other services or to another trace")
+	}
+	capture, err := b.pipeline.opts.Policies.Capture(b.tenant.name, service, cmp.Or(b.attributes.environment, b.sender.environment))
+	b.item = item{trace: trace, capture: capture, payloads: b.item.payloads[:0]}
+	return &b.item, err
+}
+
+// metadata is that of the item whose attributes are s.
+func (b *batch) metadata(s *sifted) record.Metadata {
+	return record.Metadata{
+		Attributes: s.labels,
+		User:       cmp.Or(s.user, b.sender.user), Conversation: cmp.Or(s.conversation, b.sender.conversation),
+	}
+}
+
+// addContents makes a payload of each content attribute of a span.
+func (it *item) addContents(span ref.SpanID, contents []content) {
+	for _, c := range contents {
+		it.payloads = append(it.payloads, payload{
+			Payload: record.Payload{Span: span, Field: ref.CleanField(c.key, ref.MaxFieldLength)}, content: c, event: -1,
+		})
+	}
+}
+
+// write appends an item to its trace's segment.
+func (b *batch) write(it *item) error {
+	segments := b.pipeline.segments
+	s := segments.lock(spool.Owner{Tenant: b.tenant.name, Trace: it.trace}, b.received)
+	err := b.writeLocked(s, it)
+	if n := len(b.touched); n == 0 || b.touched[n-1] != s {
+		b.touched = append(b.touched, s)
+	}
+	segments.trim()
+	return err
+}
+
+func (b *batch) writeLocked(s *openSegment, it *item) error {
+	d, appended := &b.draft, false
+	defer func() {
+		// After an error or a panic the table is ahead of the stream, so the segment takes nothing more.
+		if !appended {
+			s.set.sealLocked(s)
+		}
+		s.mu.Unlock()
+		d.reset()
+	}()
+	resource := s.resourceNumber(d, b.sender.encoded)
+	for i := range it.payloads {
+		if p := &it.payloads[i]; b.redactPayload(s, p, it.capture) {
+			s.addPayload(d, &p.Payload, resource, &b.split)
+		}
+	}
+	if !it.span.ID.IsZero() {
+		s.addSpan(d, &it.span, resource, it.isRoot)
+		b.counts.spans++
+	}
+	err := s.append(d, b.received)
+	appended = err == nil
+	return err
+}
+
+// redactPayload leaves the payload's parts in b.split, unless it is refused.
+func (b *batch) redactPayload(s *openSegment, p *payload, capture policy.Capture) bool {
+	if p.refused = b.checkSize(p.value); p.refused != nil {
+		return false
+	}
+	raw := parts.Payload{Processor: b.tenant.processor(capture), Field: p.key, Content: p.value}
+	if len(p.value) <= maxRememberedLength && (!p.role.IsContent() || p.role == genai.OtherContent) {
+		raw.Key = p.key
+	}
+	s.table.Split(raw, &b.split)
+	p.OriginalSize, p.Marks = len(p.value), b.split.Marks
+	if parts.IsCutShort(p.value) {
+		p.Marks |= record.CutUpstream
+		b.counts.cutUpstream++
+	}
+	if capture.Tier == policy.Inline {
+		p.inline = slices.Concat(b.split.Stored...)
+	}
+	b.counts.payloads++
+	b.counts.contentBytes += len(p.value)
+	return true
+}
+
+func (b *batch) checkSize(content []byte) error {
+	if limit := b.pipeline.opts.MaxPayload; len(content) > limit {
+		return fault.TooLarge.Errorf("the payload has %d bytes, over the limit of %d", len(content), limit)
+	}
+	return nil
+}
+
+// commit returns once everything written is on disk, or else in the bucket.
+func (b *batch) commit(ctx context.Context, waitForBucket bool) error {
+	p := b.pipeline
+	streams := make([]*spool.Stream, len(b.touched))
+	for i, s := range b.touched {
+		streams[i] = s.stream
+	}
+	if err := p.opts.Spool.Sync(streams...); err != nil {
+		p.segments.sealAll() // their file is lost to further appends
+		return err
+	}
+	if !waitForBucket {
+		return nil
+	}
+	p.segments.seal(b.touched...)
+	p.flusher.Hurry()
+	return p.opts.Spool.Await(ctx, streams)
+}

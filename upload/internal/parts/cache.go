@@ -1,0 +1,59 @@
+package parts
+
+import "sync"
+
+// Cache shares processed parts, such as system prompts, between traces. It skips
+// work, never storage. It compares the raw bytes on every hit, so a hash collision
+// is only a miss. It is safe for concurrent use.
+type Cache struct {
+	maxBytes int
+
+	mu sync.Mutex
+	// Parts that are used move to recent; when that is half the limit, older is dropped.
+	recent, older map[uint64]*part
+	recentBytes   int
+}
+
+// NewCache makes a cache that holds about maxBytes.
+func NewCache(maxBytes int) *Cache {
+	return &Cache{maxBytes: maxBytes, recent: map[uint64]*part{}}
+}
+
+// Clear forgets everything.
+func (c *Cache) Clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.recent, c.older, c.recentBytes = map[uint64]*part{}, nil, 0
+}
+
+func (c *Cache) get(hash uint64, id *identity) *part {
+	c.mu.Lock()
+	p := c.recent[hash]
+	if p == nil {
+		if p = c.older[hash]; p != nil {
+			c.add(hash, p)
+		}
+	}
+	c.mu.Unlock()
+	if p == nil || !p.equal(id) {
+		return nil
+	}
+	return p
+}
+
+func (c *Cache) put(hash uint64, p *part) {
+	if p.weight() > c.maxBytes/8 {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.add(hash, p)
+}
+
+func (c *Cache) add(hash uint64, p *part) {
+	if c.recentBytes > c.maxBytes/2 {
+		c.recent, c.older, c.recentBytes = make(map[uint64]*part, len(c.recent)), c.recent, 0
+	}
+	c.recent[hash] = p
+	c.recentBytes += p.weight()
+}

@@ -1,0 +1,132 @@
+package parts
+
+import (
+	"bytes"
+	"hash/maphash"
+	"strings"
+
+	"github.com/contentd/contentd/internal/record"
+)
+
+// maxKeptSize is the largest part that is copied, so as to recognise it next time.
+const maxKeptSize = 16 << 20
+
+var seed = maphash.MakeSeed()
+
+// Table numbers the distinct parts of one segment. It is not safe for concurrent use.
+type Table struct {
+	cache   *Cache
+	byHash  map[uint64]*entry
+	byField map[string]*entry // each field's last first part
+	count   int
+	// Bytes is the memory that the table holds on to.
+	Bytes int
+}
+
+type entry struct {
+	*part
+	number int
+	// next followed this part last time, and most likely will again.
+	next *entry
+}
+
+// NewTable makes an empty table.
+func NewTable(cache *Cache) *Table {
+	return &Table{cache: cache, byHash: make(map[uint64]*entry, 32), byField: map[string]*entry{}}
+}
+
+// Payload is a payload to be split.
+type Payload struct {
+	Processor *Processor
+	Field     string
+	// Key is evidence of what a bare value is, such as "password"; or "".
+	Key     string
+	Content []byte
+}
+
+// Split is a payload in parts. Its slices are reused from one call to the next.
+type Split struct {
+	// Numbers and Stored are those of every part, in order.
+	Numbers []int
+	Stored  [][]byte
+	// New are the parts that the segment lacks, to be stored in this order. They
+	// may point into the payload.
+	New   [][]byte
+	Marks record.Marks
+}
+
+// Split cuts, redacts and numbers a payload.
+func (t *Table) Split(payload Payload, out *Split) {
+	*out = Split{Numbers: out.Numbers[:0], Stored: out.Stored[:0], New: out.New[:0]}
+	var previous *entry
+	guess := t.byField[payload.Field]
+	for rest := payload.Content; len(rest) > 0; {
+		current := guess
+		if !guess.starts(rest, &payload) || len(out.Numbers) >= maxParts {
+			current = t.find(identify(&payload, previous, rest, len(out.Numbers)), out)
+			switch {
+			case !current.reusable():
+			case previous == nil:
+				t.byField[strings.Clone(payload.Field)] = current
+			default:
+				previous.next = current
+			}
+		}
+		out.Numbers, out.Stored = append(out.Numbers, current.number), append(out.Stored, current.stored)
+		out.Marks |= current.marks
+		rest, previous, guess = rest[len(current.raw):], current, current.next
+	}
+}
+
+// starts reports whether cutting rest would give this part. A head or an element
+// ends at a bracket, whatever follows; the other kinds run to the end.
+func (e *entry) starts(rest []byte, payload *Payload) bool {
+	if e == nil || e.processor != payload.Processor {
+		return false
+	}
+	if e.kind == head || e.kind == element {
+		return bytes.HasPrefix(rest, e.raw)
+	}
+	return bytes.Equal(rest, e.raw) && (e.kind == tail || e.key == payload.Key)
+}
+
+func identify(payload *Payload, previous *entry, rest []byte, index int) identity {
+	id, n := identity{processor: payload.Processor, kind: tail}, len(rest)
+	switch {
+	case previous == nil:
+		if id.kind, n = id.processor.first(rest); id.kind == whole {
+			id.key = payload.Key
+		}
+	case index < maxParts:
+		id.kind, n = id.processor.next(previous.kind, rest)
+	}
+	id.raw = rest[:n]
+	return id
+}
+
+// reusable is false for a part that points into its request, or that should be tried again.
+func (p *part) reusable() bool { return len(p.raw) <= maxKeptSize && p.marks&record.Withheld == 0 }
+
+func (t *Table) find(id identity, out *Split) *entry {
+	hash := maphash.Bytes(seed, id.raw) ^ maphash.Comparable(seed, id.processor) + uint64(id.kind)
+	if e := t.byHash[hash]; e != nil && e.equal(&id) {
+		return e
+	}
+	p := t.cache.get(hash, &id)
+	if p == nil {
+		if len(id.raw) <= maxKeptSize {
+			id.raw, id.key = bytes.Clone(id.raw), strings.Clone(id.key)
+		}
+		if p = process(id); p.reusable() {
+			t.cache.put(hash, p)
+		}
+	}
+	e := &entry{part: p, number: t.count}
+	t.count++
+	out.New = append(out.New, p.stored)
+	if p.reusable() {
+		t.byHash[hash] = e
+		t.Bytes += p.weight()
+	}
+	return e
+}

@@ -1,0 +1,148 @@
+// Package upload is the write path. The gRPC Upload service and the OTLP proxy
+// feed one pipeline:
+//
+//	request → sift content from labels → cut into parts → redact → spool → reply
+//	                                                               └→ journal, segment
+//
+// Raw content exists only in memory here. Nothing in this package can delete
+// from the bucket or read content back from it.
+package upload
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/genai"
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/keyring"
+	"github.com/contentd/contentd/internal/policy"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+	"github.com/contentd/contentd/internal/segment"
+	"github.com/contentd/contentd/internal/spool"
+	"github.com/contentd/contentd/redact"
+	"github.com/contentd/contentd/upload/internal/flush"
+	"github.com/contentd/contentd/upload/internal/parts"
+)
+
+// DefaultMaxPayload is the largest payload unless Options say otherwise.
+const DefaultMaxPayload = 64 << 20
+
+const (
+	partCacheBytes = 24 << 20
+	tickInterval   = 500 * time.Millisecond
+)
+
+// Policies say what to capture from a sender. *policy.Cache is one.
+type Policies interface {
+	Capture(tenant, service, environment string) (policy.Capture, error)
+}
+
+// Options are what a Pipeline is made from. Those after Policies may be left out.
+type Options struct {
+	Spool    *spool.Spool
+	Bucket   bucket.Bucket
+	Key      *keyring.Key
+	Rules    *redact.RuleSet
+	Policies Policies
+
+	Keys       *genai.Table
+	MaxPayload int
+	Log        *slog.Logger
+	Metrics    prometheus.Registerer
+	// OnJournal is called after each journal PUT, before the PUTs of its segments.
+	OnJournal func(key string, entries []journal.Entry)
+}
+
+// Pipeline takes requests to the spool, and the spool to the bucket. It is safe
+// for concurrent use.
+type Pipeline struct {
+	opts     Options
+	keyID    string
+	metrics  *metrics
+	cache    *parts.Cache
+	segments *openSegments
+	flusher  *flush.Flusher
+	tenants  sync.Map // name → *tenant
+}
+
+// New makes a Pipeline. It accepts requests at once, and flushes during Run.
+func New(o Options) *Pipeline {
+	o.Keys, o.Log = cmp.Or(o.Keys, genai.Dialects()), cmp.Or(o.Log, slog.Default())
+	o.MaxPayload = cmp.Or(o.MaxPayload, DefaultMaxPayload)
+	if o.OnJournal == nil {
+		o.OnJournal = func(string, []journal.Entry) {}
+	}
+	p := &Pipeline{opts: o, keyID: o.Key.Fingerprint(), metrics: newMetrics(o.Metrics, o.Spool), cache: parts.NewCache(partCacheBytes)}
+	p.flusher = flush.New(flush.Options{
+		Spool: o.Spool, Bucket: o.Bucket, Log: o.Log, Journaled: o.OnJournal,
+		Keys:   func(name string) *keyring.Tenant { return p.tenant(name).keys },
+		Stored: p.metrics.stored, SetAside: p.metrics.setAside.Inc,
+	})
+	p.segments = newOpenSegments(o.Spool, p.cache, p.keyID)
+	return p
+}
+
+// Run seals and flushes segments as they fall due, until ctx ends. To stop
+// without leaving anything in the spool, call Flush first.
+func (p *Pipeline) Run(ctx context.Context) {
+	var flushing sync.WaitGroup
+	defer flushing.Wait()
+	flushing.Go(func() { p.flusher.Run(ctx) })
+	ticker := time.NewTicker(tickInterval)
+	defer ticker.Stop()
+	for {
+		p.segments.sealDue(time.Now())
+		p.opts.Spool.Tidy()
+		p.flusher.Nudge()
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+// Ready says why the pipeline cannot spool, if it cannot.
+func (p *Pipeline) Ready() error { return p.opts.Spool.Admit("") }
+
+// Flush returns once everything acknowledged so far is in the bucket.
+func (p *Pipeline) Flush(ctx context.Context) error {
+	p.segments.sealAll()
+	p.flusher.Hurry()
+	return p.opts.Spool.AwaitSealed(ctx)
+}
+
+// Purge is Flush, after which no spool file or cache holds anything received before the call.
+func (p *Pipeline) Purge(ctx context.Context) error {
+	awaitDeletion := p.opts.Spool.Retire()
+	p.segments.sealAll()
+	p.cache.Clear()
+	p.tenants.Clear()
+	p.flusher.Hurry()
+	return awaitDeletion(ctx)
+}
+
+// Spooled returns the segments of a trace that are not yet in the bucket. Call
+// it before listing the bucket, or a flush in between hides them from both.
+func (p *Pipeline) Spooled(tenant string, id ref.TraceID) ([]*record.Trace, error) {
+	streams, err := p.opts.Spool.Find(spool.Owner{Tenant: tenant, Trace: id})
+	if err != nil {
+		return nil, err
+	}
+	traces := make([]*record.Trace, len(streams))
+	for i, records := range streams {
+		s, err := segment.Parse(records)
+		if err != nil {
+			return nil, err
+		}
+		traces[i] = &s.Trace
+	}
+	return traces, nil
+}

@@ -1,0 +1,113 @@
+package upload
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/contentd/contentd/internal/spool"
+	"github.com/contentd/contentd/upload/internal/parts"
+)
+
+// When a trace's segment is sealed. Every segment is a PUT and repeats the
+// history, so each limit trades cost against how soon other nodes see the trace.
+const (
+	// rootLinger waits for spans that were sent before the root, and overtaken by it.
+	rootLinger = time.Second
+	maxIdle    = 30 * time.Second
+	maxAge     = 2 * time.Minute
+	maxSize    = 8 << 20
+	// maxOpenBytes bounds the memory of all open segments together.
+	maxOpenBytes = 48 << 20
+)
+
+// openSegments holds the one open segment of each active trace.
+type openSegments struct {
+	spool *spool.Spool
+	cache *parts.Cache
+	keyID string
+
+	mu      sync.Mutex // taken after a segment's own, never before
+	byOwner map[spool.Owner]*openSegment
+
+	bytes    atomic.Int64
+	trimming sync.Mutex
+}
+
+func newOpenSegments(s *spool.Spool, cache *parts.Cache, keyID string) *openSegments {
+	return &openSegments{spool: s, cache: cache, keyID: keyID, byOwner: map[spool.Owner]*openSegment{}}
+}
+
+// lock returns a trace's open segment, locked.
+func (o *openSegments) lock(owner spool.Owner, now time.Time) *openSegment {
+	for {
+		o.mu.Lock()
+		s := o.byOwner[owner]
+		if s == nil {
+			s = newOpenSegment(o, owner, now)
+			o.byOwner[owner] = s
+		}
+		o.mu.Unlock()
+		s.mu.Lock()
+		if s.table != nil {
+			return s
+		}
+		s.mu.Unlock()
+	}
+}
+
+// sealLocked hands s to the flusher. It leaves the map last, so that whoever
+// seals every segment in the map misses none that is half sealed.
+func (o *openSegments) sealLocked(s *openSegment) {
+	if s.table == nil {
+		return
+	}
+	s.stream.Seal()
+	s.table, s.latest = nil, nil
+	o.bytes.Add(-s.held.Swap(0))
+	o.mu.Lock()
+	delete(o.byOwner, s.stream.Owner)
+	o.mu.Unlock()
+}
+
+func (o *openSegments) seal(segments ...*openSegment) {
+	for _, s := range segments {
+		s.mu.Lock()
+		o.sealLocked(s)
+		s.mu.Unlock()
+	}
+}
+
+func (o *openSegments) list() []*openSegment {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Collect(maps.Values(o.byOwner))
+}
+
+func (o *openSegments) sealAll() { o.seal(o.list()...) }
+
+func (o *openSegments) sealDue(now time.Time) {
+	o.seal(slices.DeleteFunc(o.list(), func(s *openSegment) bool { return s.due.Load() > now.UnixNano() })...)
+}
+
+// trim frees memory, if it is short, by sealing the segments that are due soonest.
+func (o *openSegments) trim() {
+	if o.bytes.Load() <= maxOpenBytes || !o.trimming.TryLock() {
+		return
+	}
+	defer o.trimming.Unlock()
+	segments := o.list()
+	for _, s := range segments {
+		s.trimOrder = s.due.Load()
+	}
+	slices.SortFunc(segments, func(a, b *openSegment) int { return cmp.Compare(a.trimOrder, b.trimOrder) })
+	for _, s := range segments {
+		if o.bytes.Load() <= maxOpenBytes*3/4 {
+			return
+		}
+		o.seal(s)
+	}
+}

@@ -1,0 +1,86 @@
+package upload
+
+import (
+	"mime"
+	"net/http"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/otlp"
+	"github.com/contentd/contentd/upload/internal/intake"
+)
+
+const (
+	protobufType = "application/x-protobuf"
+	jsonType     = "application/json"
+)
+
+// RegisterHTTP adds OTLP/HTTP.
+func (s *Service) RegisterHTTP(mux *http.ServeMux) {
+	mux.Handle("POST /v1/traces", s.otlpHandler(otlp.Traces))
+	mux.Handle("POST /v1/logs", s.otlpHandler(otlp.Logs))
+	// traceAI adds this path to its base URL.
+	mux.Handle("POST /tracer/v1/traces", s.otlpHandler(otlp.Traces))
+}
+
+func (s *Service) otlpHandler(signal otlp.Signal) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+		encoding := strings.ToLower(r.Header.Get("Content-Encoding"))
+		if mediaType != protobufType && mediaType != jsonType || encoding != "" && encoding != "identity" && encoding != "gzip" {
+			http.Error(w, "send "+protobufType+" or "+jsonType+", plain or with gzip", http.StatusUnsupportedMediaType)
+			return
+		}
+		response, err := s.exportHTTP(r, signal, mediaType == jsonType, encoding == "gzip")
+		s.count("otlp_http", err)
+		w.Header().Set("Content-Type", mediaType)
+		var reply []byte
+		switch {
+		case err != nil:
+			reply = writeStatus(w, err, mediaType == jsonType)
+		case mediaType == jsonType:
+			reply = response.JSON(signal)
+		default:
+			reply = response.Proto()
+		}
+		_, _ = w.Write(reply) // a client that has gone will send again
+	}
+}
+
+func (s *Service) exportHTTP(r *http.Request, signal otlp.Signal, isJSON, gzipped bool) (response otlp.Response, err error) {
+	ctx := r.Context()
+	caller, err := authz.Require(ctx, authz.Write)
+	if err != nil {
+		return response, err
+	}
+	source := intake.Source{Reader: r.Body, Size: r.ContentLength, Gzipped: gzipped, Limit: s.otlpLimit}
+	err = s.gate.Read(ctx, caller.Tenant, source, func(body []byte) (err error) {
+		if isJSON {
+			if body, err = otlp.ProtoFromJSON(signal, body); err != nil {
+				return err
+			}
+		}
+		response, err = s.export(ctx, signal, body)
+		return err
+	})
+	return response, err
+}
+
+// writeStatus sends the header of a failure, and returns its body: a google.rpc.Status, as OTLP asks.
+func writeStatus(w http.ResponseWriter, failure error, isJSON bool) []byte {
+	code := fault.HTTPStatus(failure)
+	if code == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	w.WriteHeader(code)
+	marshal := proto.Marshal
+	if isJSON {
+		marshal = protojson.Marshal
+	}
+	body, _ := marshal(fault.Status(failure).Proto()) // the code alone will do
+	return body
+}

@@ -1,0 +1,119 @@
+package upload
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/genai"
+	"github.com/contentd/contentd/internal/otlp"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// addSpan stores a span's record and content. It redacts the span's names in
+// place, and returns the sifted attributes of its events; the span's own are in
+// b.attributes, and its payloads in b.item.
+func (b *batch) addSpan(span *otlp.Span, fromGenAIScope bool) (events []sifted, err error) {
+	trace, id, ok := validIDs(span.TraceID, span.SpanID)
+	if !ok {
+		return nil, fault.Invalid.Errorf("a span needs a trace id of 16 bytes and a span id of 8, neither all zeros")
+	}
+	kind := genAIItem
+	if !fromGenAIScope {
+		kind = b.kindOf(span.Attributes.List)
+	}
+	if err := b.sift(span.Attributes.List, kind, &b.attributes); err != nil {
+		return nil, err
+	}
+	it, err := b.startItem(trace)
+	if err != nil {
+		return nil, err
+	}
+	span.Name, span.StatusMessage = b.text(span.Name), b.text(span.StatusMessage)
+	it.isRoot = span.IsLocalRoot()
+	it.span = record.Span{
+		Metadata: b.metadata(&b.attributes), ID: id, Name: span.Name,
+		Start: record.Time(span.Start), End: record.Time(span.End),
+		Failed: span.StatusCode == otlp.StatusError, StatusMessage: span.StatusMessage,
+		DroppedAttributes: int(uint32(span.Attributes.Dropped)),
+	}
+	if len(span.ParentID) != len(id) {
+		span.ParentID = nil
+	}
+	copy(it.span.Parent[:], span.ParentID)
+	for _, link := range span.Links {
+		if trace, id, ok := validIDs(link.TraceID, link.SpanID); ok {
+			it.span.Links = append(it.span.Links, record.Link{Trace: trace, Span: id})
+		}
+	}
+	it.addContents(id, b.attributes.contents)
+	if events, err = b.addEvents(it, span.Events, kind); err != nil {
+		return nil, err
+	}
+	if span.Attributes.Dropped > 0 {
+		b.counts.droppedAttributes++
+	}
+	return events, b.write(it)
+}
+
+func validIDs(trace, span []byte) (traceID ref.TraceID, spanID ref.SpanID, ok bool) {
+	if len(trace) != len(traceID) || len(span) != len(spanID) {
+		return traceID, spanID, false
+	}
+	traceID, spanID = ref.TraceID(trace), ref.SpanID(span)
+	return traceID, spanID, !traceID.IsZero() && !spanID.IsZero()
+}
+
+func (b *batch) addEvents(it *item, events []otlp.Event, spanKind itemKind) ([]sifted, error) {
+	if len(events) == 0 {
+		return nil, nil
+	}
+	attributes := make([]sifted, len(events))
+	names := map[string]int{}
+	for i := range events {
+		event, kind := &events[i], genAIItem
+		if spanKind != genAIItem && !b.table.IsEvent(event.Name) {
+			kind = b.kindOf(event.Attributes.List)
+		}
+		if err := b.sift(event.Attributes.List, kind, &attributes[i]); err != nil {
+			return nil, err
+		}
+		event.Name = b.text(event.Name)
+		for _, c := range attributes[i].contents {
+			p := b.eventPayload(it.span.ID, event.Name, event.Time, c, &attributes[i], names)
+			p.event = i
+			it.payloads = append(it.payloads, p)
+		}
+		it.span.Events = append(it.span.Events, record.Event{Name: event.Name, Time: record.Time(event.Time), Attributes: attributes[i].labels})
+	}
+	return attributes, nil
+}
+
+// eventPayload names content from a span event or log record, of which a span
+// can have many, by a keyed hash of its time and bytes. Seen counts those hashes
+// within a request: a message that was really sent twice stays two payloads.
+func (b *batch) eventPayload(span ref.SpanID, event string, unixNano uint64, c content, attributes *sifted, seen map[string]int) payload {
+	name := c.key
+	if event != "" && (c.bare || !c.role.IsContent()) {
+		name = event
+	}
+	keyed := b.tenant.keys.NewContentHash()
+	keyed.Write(binary.BigEndian.AppendUint64(slices.Concat(span[:], []byte(c.key), []byte{0}), unixNano))
+	keyed.Write(c.value)
+	sum := keyed.Sum(nil)
+	repeats := seen[name+string(sum)]
+	seen[name+string(sum)]++
+	binary.BigEndian.PutUint64(sum, binary.BigEndian.Uint64(sum)+uint64(repeats))
+
+	p := payload{content: c, event: -1, Payload: record.Payload{
+		Metadata: b.metadata(attributes), Span: span, Time: record.Time(unixNano),
+		Field: ref.CleanField(name, ref.MaxFieldLength-17) + "." + hex.EncodeToString(sum[:8]),
+	}}
+	p.Attributes = append(slices.Clip(p.Attributes), record.Attribute{Key: genai.AttrEventKey, Value: c.key})
+	if event != "" && p.Attributes.Get(genai.AttrEventName) == "" {
+		p.Attributes = append(p.Attributes, record.Attribute{Key: genai.AttrEventName, Value: event})
+	}
+	return p
+}
