@@ -36,6 +36,7 @@ type Reader interface {
 	// error. A prefix is "" or ends in "/". Stores differ in their order.
 	List(ctx context.Context, prefix string) iter.Seq2[Object, error]
 	// ListDirs yields the names, with no slash, of the directories right below prefix.
+	// Some stores go on naming one for a while after it was emptied.
 	ListDirs(ctx context.Context, prefix string) iter.Seq2[string, error]
 }
 

@@ -41,11 +41,12 @@ func TestConformance(t *testing.T) {
 }
 
 func conform(t *testing.T, b bucket.Deleter) {
-	for name, test := range map[string]func(*testing.T, bucket.Deleter){
-		"round trip": roundTrip, "list": listing, "pages": pages, "delete": deletion, "cancel": cancellation,
-	} {
-		t.Run(name, func(t *testing.T) {
-			test(t, b)
+	for _, test := range []struct {
+		name string
+		run  func(*testing.T, bucket.Deleter)
+	}{{"list", listing}, {"round trip", roundTrip}, {"delete", deletion}, {"cancel", cancellation}, {"pages", pages}} {
+		t.Run(test.name, func(t *testing.T) {
+			test.run(t, b)
 			_, err := b.DeletePrefix(t.Context(), "t/")
 			require.NoError(t, err)
 			require.Empty(t, keys(t, b, ""))
@@ -125,10 +126,10 @@ func listing(t *testing.T, b bucket.Deleter) {
 
 // pages goes past the 1,000 keys of one listing and of one delete.
 func pages(t *testing.T, b bucket.Deleter) {
-	all := numbered("t/%04d/x", 1010)
+	all := numbered("t/many/%04d/x", 1010)
 	put(t, b, all...)
 	require.ElementsMatch(t, all, keys(t, b, "t/"))
-	require.ElementsMatch(t, numbered("%04d", len(all)), collect(t, b.ListDirs(t.Context(), "t/")))
+	require.ElementsMatch(t, numbered("%04d", len(all)), collect(t, b.ListDirs(t.Context(), "t/many/")))
 	removed, err := b.DeletePrefix(t.Context(), "t/")
 	require.NoError(t, err)
 	require.Equal(t, len(all), removed)
