@@ -5,6 +5,7 @@ package rawjson
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-faster/jx"
@@ -198,4 +199,13 @@ func (v Value) appendCanonical(out []byte, depth int) []byte {
 		return append(out, bytes.TrimSuffix(bytes.TrimRight(v, "0"), []byte("."))...)
 	}
 	return append(out, v...)
+}
+
+// At is the member of an object with this key, or the item of an array with this index.
+func (v Value) At(key string) Value {
+	items := v.Items()
+	if i, err := strconv.Atoi(key); err == nil && 0 <= i && i < len(items) {
+		return items[i]
+	}
+	return v.Get(key)
 }

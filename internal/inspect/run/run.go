@@ -4,6 +4,7 @@
 package run
 
 import (
+	"slices"
 	"time"
 
 	"github.com/contentd/contentd/internal/genai"
@@ -80,6 +81,13 @@ func (s *Span) Find(role genai.Role) string {
 	return ""
 }
 
+// Untrusted reports whether the app marked the span as bringing in untrusted content.
+func (s *Span) Untrusted() bool {
+	const key = "content.untrusted"
+	return s.Attributes.Get(key) == "true" ||
+		slices.ContainsFunc(s.Events, func(e record.Event) bool { return e.Attributes.Get(key) == "true" })
+}
+
 // Step is one thing that happened.
 type Step struct {
 	// Number counts from 1, across the run.
@@ -137,6 +145,8 @@ type Call struct {
 	// Arguments are the span's, if it has them. Part holds what the model wrote.
 	Arguments string
 	Part      chat.Part
+	// Opaque means that the arguments were not recorded.
+	Opaque bool
 	// Result is meaningful if Answered.
 	Result   string
 	Answered bool

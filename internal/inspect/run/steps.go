@@ -15,12 +15,12 @@ type builder struct {
 	history
 	calls
 
-	// The rest is of the current trace.
-	steps []*Step
-	// inner has the model spans that wrap no other.
-	inner map[*Span]bool
 	// shown has the key of every part and text that a step holds.
 	shown map[uint64]bool
+
+	// steps are those of the current trace, and inner its spans that stand for model calls.
+	steps []*Step
+	inner map[*Span]bool
 }
 
 func newBuilder() *builder {

@@ -36,6 +36,9 @@ func (b *builder) ask(step *Step) {
 				b.unanswered.Add(part, call)
 			}
 			call.Part, call.AskedIn = part, step
+			if call.Opaque {
+				call.Arguments, call.Opaque = part.Text, false
+			}
 			step.Asked = append(step.Asked, call)
 		}
 	}
@@ -67,6 +70,7 @@ func (b *builder) toolSpan(s *Span, name string, items []item) bool {
 	if len(arguments) > 0 {
 		call.Arguments = part.Text
 	}
+	call.Opaque = len(arguments) == 0 && call.AskedIn == nil
 	if len(results) > 0 {
 		told, wasTold := call.Result, call.Answered
 		call.Result, call.Answered = mostSpecific(results), true

@@ -1,0 +1,76 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/contentd/contentd/internal/genai/chat"
+	"github.com/contentd/contentd/internal/inspect/run"
+)
+
+// repeatedCalls finds calls made again when nothing could have changed their result.
+func (d *diagnosis) repeatedCalls() {
+	first := map[uint64]*call{}
+	for _, c := range d.calls {
+		if c.at.Kind == run.Retrieval {
+			continue
+		}
+		key := chat.CallKey(c.Tool, c.Arguments)
+		original := first[key]
+		if c.effect.mayWrite() {
+			first = map[uint64]*call{}
+		}
+		if c.Opaque {
+			continue
+		}
+		first[key] = cmp.Or(original, c)
+		if original == nil {
+			continue
+		}
+		f := d.report(fmt.Sprint(original.at.Number, key), Finding{
+			Kind: RepeatedCall, Step: c.at, Tool: c.Tool, Evidence: c.quote(c.Result), Related: []*run.Step{original.at},
+		})
+		times := "once more"
+		if f.Count > 1 {
+			times = strconv.Itoa(f.Count) + " more times"
+		}
+		f.Summary = fmt.Sprintf("%s was called %s with the arguments of step %d, and no other write came between.", c.Tool, times, original.at.Number)
+	}
+}
+
+// untrustedWrites finds writes that come after a span marked content.untrusted.
+func (d *diagnosis) untrustedWrites() {
+	// source has, for each span, the latest marked one before it.
+	source := map[*run.Span]*run.Span{}
+	var latest *run.Span
+	for _, t := range d.Traces {
+		for _, span := range t.Tree {
+			source[span] = latest
+			if span.Untrusted() {
+				latest = span
+			}
+		}
+	}
+	stepOf := map[*run.Span]*run.Step{}
+	for _, step := range d.Steps {
+		stepOf[step.Span] = cmp.Or(stepOf[step.Span], step)
+	}
+	for _, c := range d.calls {
+		from := source[c.at.Span]
+		if c.at.Span.Kind != run.Tool && c.at.Span.Untrusted() { // the call that asked had read it
+			from = c.at.Span
+		}
+		if from == nil || !c.effect.mayWrite() || c.at.Recalled {
+			continue
+		}
+		f := Finding{
+			Kind: UntrustedWrite, Step: c.at, Tool: c.Tool, Evidence: c.quote(""),
+			Summary: fmt.Sprintf("%s can write, and followed untrusted content from %s.", c.Tool, cmp.Or(from.Attributes.Get("content.source"), from.Name, "span "+from.ID.String())),
+		}
+		if step := stepOf[from]; step != nil {
+			f.Related = []*run.Step{step}
+		}
+		d.report(c.Arguments, f)
+	}
+}
