@@ -1,0 +1,79 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"google.golang.org/grpc"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/ref"
+	"github.com/contentd/contentd/internal/tracejson"
+)
+
+// Each passes a stream's messages to visit, until the stream ends or either fails.
+func Each[T any](stream grpc.ServerStreamingClient[T], visit func(*T) error) error {
+	for {
+		message, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = visit(message)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// WritePayload writes a reference's bytes to out.
+func WritePayload(ctx context.Context, conn grpc.ClientConnInterface, reference ref.Ref, out io.Writer) (info *contentdv1.PayloadInfo, err error) {
+	stream, err := contentdv1.NewReadServiceClient(conn).GetPayload(ctx, &contentdv1.GetPayloadRequest{Ref: reference.String()})
+	if err != nil {
+		return nil, err
+	}
+	err = Each(stream, func(message *contentdv1.GetPayloadResponse) error {
+		if info == nil {
+			info = message.GetInfo()
+		}
+		_, err := out.Write(message.GetChunk())
+		return err
+	})
+	return info, err
+}
+
+// WriteTraceJSON writes a trace to out, as the HTTP API would. If the read is refused, it writes nothing.
+func WriteTraceJSON(ctx context.Context, conn grpc.ClientConnInterface, id ref.TraceID, out io.Writer) error {
+	stream, err := contentdv1.NewReadServiceClient(conn).GetTrace(ctx, &contentdv1.GetTraceRequest{TraceId: id.String()})
+	if err != nil {
+		return err
+	}
+	w := tracejson.NewWriter(out, id.String())
+	var info *contentdv1.PayloadInfo
+	var content []byte
+	endPayload := func() {
+		if info != nil {
+			w.Payload(info, content)
+		}
+	}
+	err = Each(stream, func(message *contentdv1.GetTraceResponse) error {
+		for _, span := range message.GetSpans() {
+			w.Span(span)
+		}
+		for _, chunk := range message.GetPayloads() {
+			if chunk.GetInfo() != nil {
+				endPayload()
+				info, content = chunk.GetInfo(), content[:0]
+			}
+			content = append(content, chunk.GetChunk()...)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	endPayload()
+	return w.Close()
+}

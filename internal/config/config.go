@@ -1,0 +1,47 @@
+// Package config reads the file that --config names: the settings that have too
+// much structure for flags.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/internal/genai"
+	"github.com/contentd/contentd/redact"
+)
+
+// File is the config file. The zero value is the defaults.
+type File struct {
+	Redact     redact.Rules    `yaml:"redact"`
+	Attributes genai.ExtraKeys `yaml:"attributes"`
+	Auth       authz.Config    `yaml:"auth"`
+}
+
+// Load reads the file at path, or with no path gives the defaults. An unknown
+// key is an error: a misspelt rule must not pass for no rule.
+func Load(path string) (File, error) {
+	var file File
+	if path == "" {
+		return file, nil
+	}
+	in, err := os.Open(path)
+	if err != nil {
+		return file, fmt.Errorf("config file: %w", err)
+	}
+	defer func() { _ = in.Close() }()
+	decoder := yaml.NewDecoder(in)
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
+		return file, fmt.Errorf("config file %s: %w", path, err)
+	}
+	var second any
+	if err := decoder.Decode(&second); second != nil || err != nil && !errors.Is(err, io.EOF) {
+		return file, fmt.Errorf("config file %s: it has a second document, after ---; put everything in one", path)
+	}
+	return file, nil
+}

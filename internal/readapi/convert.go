@@ -1,0 +1,38 @@
+package readapi
+
+import (
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// StoredSpan is a span's record on the wire.
+func StoredSpan(trace ref.TraceID, s *record.Span) *contentdv1.StoredSpan {
+	span := &contentdv1.Span{
+		TraceId: trace.String(), SpanId: s.ID.String(), Name: s.Name,
+		StartTimeUnixNano: record.UnixNano(s.Start), EndTimeUnixNano: record.UnixNano(s.End),
+		Failed: s.Failed, StatusMessage: s.StatusMessage,
+		Attributes: s.Attributes.Map(), DroppedAttributesCount: uint32(s.DroppedAttributes),
+	}
+	if !s.Parent.IsZero() {
+		span.ParentSpanId = s.Parent.String()
+	}
+	for _, link := range s.Links {
+		span.Links = append(span.Links, &contentdv1.SpanLink{TraceId: link.Trace.String(), SpanId: link.Span.String()})
+	}
+	for _, event := range s.Events {
+		span.Events = append(span.Events, &contentdv1.SpanEvent{Name: event.Name, TimeUnixNano: record.UnixNano(event.Time), Attributes: event.Attributes.Map()})
+	}
+	return &contentdv1.StoredSpan{Span: span, Resource: s.Resource.Map()}
+}
+
+// PayloadInfo is all of a payload but its content, on the wire.
+func PayloadInfo(trace ref.TraceID, p *record.Payload) *contentdv1.PayloadInfo {
+	return &contentdv1.PayloadInfo{
+		Ref: ref.Ref{Trace: trace, Span: p.Span, Field: p.Field}.String(), SpanId: p.Span.String(), Field: p.Field,
+		OriginalSize: uint64(p.OriginalSize), Received: timestamppb.New(p.Received),
+		Attributes: p.Attributes.Map(), Marks: p.Marks.Names(), Superseded: p.Superseded,
+	}
+}

@@ -1,0 +1,165 @@
+// Package readapi serves stored content as it is, by reference or by trace: the
+// gRPC ReadService, and the same over HTTP.
+package readapi
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/internal/httpapi"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+	"github.com/contentd/contentd/internal/tracejson"
+)
+
+// messageSize keeps every reply far below the 4 MiB that clients take by default.
+const messageSize = 1 << 20
+
+// Reader is the read path, which authorises and audits.
+type Reader interface {
+	Trace(ctx context.Context, id ref.TraceID, action string) (*record.Trace, error)
+	Structure(ctx context.Context, id ref.TraceID) (*record.Trace, error)
+	Payload(ctx context.Context, reference ref.Ref) (*record.Payload, error)
+}
+
+// Service implements contentdv1.ReadServiceServer.
+type Service struct {
+	contentdv1.UnimplementedReadServiceServer
+	reader Reader
+}
+
+// Register adds the service to both servers.
+func Register(server grpc.ServiceRegistrar, mux *http.ServeMux, reader Reader) {
+	s := &Service{reader: reader}
+	contentdv1.RegisterReadServiceServer(server, s)
+	httpapi.Handle(mux, "GET /api/v1/traces/{trace}", s.serveTrace)
+	httpapi.Handle(mux, "GET /api/v1/traces/{trace}/spans/{span}/{field}", s.servePayload)
+}
+
+// GetPayload streams the latest content of a reference.
+func (s *Service) GetPayload(request *contentdv1.GetPayloadRequest, stream grpc.ServerStreamingServer[contentdv1.GetPayloadResponse]) error {
+	if _, err := authz.Require(stream.Context(), authz.Read); err != nil {
+		return err
+	}
+	reference, err := ref.Parse(request.GetRef())
+	if err != nil {
+		return err
+	}
+	payload, err := s.reader.Payload(stream.Context(), reference)
+	if err != nil {
+		return err
+	}
+	for _, chunk := range chunks(PayloadInfo(reference.Trace, payload), payload) {
+		if err := stream.Send(&contentdv1.GetPayloadResponse{Info: chunk.GetInfo(), Chunk: chunk.GetChunk()}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// GetTrace streams a trace's spans, then its payloads.
+func (s *Service) GetTrace(request *contentdv1.GetTraceRequest, stream grpc.ServerStreamingServer[contentdv1.GetTraceResponse]) error {
+	trace, omitted, err := s.trace(stream.Context(), request.GetTraceId())
+	if err != nil {
+		return err
+	}
+	pending, size := &contentdv1.GetTraceResponse{}, 0
+	makeRoom := func(item proto.Message) error {
+		itemSize := proto.Size(item)
+		if size += itemSize; size <= messageSize || size == itemSize {
+			return nil
+		}
+		full := pending
+		pending, size = &contentdv1.GetTraceResponse{}, itemSize
+		return stream.Send(full)
+	}
+	for _, span := range trace.Spans {
+		stored := StoredSpan(trace.ID, span)
+		if err := makeRoom(stored); err != nil {
+			return err
+		}
+		pending.Spans = append(pending.Spans, stored)
+	}
+	for _, payload := range trace.Payloads {
+		info := PayloadInfo(trace.ID, payload)
+		info.ContentOmitted = omitted
+		for _, chunk := range chunks(info, payload) {
+			if err := makeRoom(chunk); err != nil {
+				return err
+			}
+			pending.Payloads = append(pending.Payloads, chunk)
+		}
+	}
+	return stream.Send(pending)
+}
+
+func chunks(info *contentdv1.PayloadInfo, payload *record.Payload) (all []*contentdv1.PayloadChunk) {
+	for chunk := range slices.Chunk(payload.Content(), messageSize) {
+		all = append(all, &contentdv1.PayloadChunk{Chunk: chunk})
+	}
+	if len(all) == 0 {
+		all = append(all, &contentdv1.PayloadChunk{})
+	}
+	all[0].Info = info
+	return all
+}
+
+// trace leaves out the content for a caller who may see only structure.
+func (s *Service) trace(ctx context.Context, text string) (trace *record.Trace, omitted bool, err error) {
+	caller, err := authz.Require(ctx, authz.Meta)
+	if err != nil {
+		return nil, false, err
+	}
+	id, err := ref.ParseTraceID(text)
+	if err != nil {
+		return nil, false, err
+	}
+	if omitted = !caller.Scopes.Has(authz.Read); omitted {
+		trace, err = s.reader.Structure(ctx, id)
+	} else {
+		trace, err = s.reader.Trace(ctx, id, "read")
+	}
+	return trace, omitted, err
+}
+
+func (s *Service) serveTrace(w http.ResponseWriter, r *http.Request) error {
+	trace, omitted, err := s.trace(r.Context(), r.PathValue("trace"))
+	if err != nil {
+		return err
+	}
+	out := tracejson.NewWriter(w, trace.ID.String())
+	for _, span := range trace.Spans {
+		out.Span(StoredSpan(trace.ID, span))
+	}
+	for _, payload := range trace.Payloads {
+		info := PayloadInfo(trace.ID, payload)
+		info.ContentOmitted = omitted
+		out.Payload(info, payload.Parts...)
+	}
+	_ = out.Close() // fails only if the client has gone
+	return nil
+}
+
+func (s *Service) servePayload(w http.ResponseWriter, r *http.Request) error {
+	reference, err := ref.New(r.PathValue("trace"), r.PathValue("span"), r.PathValue("field"))
+	if err != nil {
+		return err
+	}
+	payload, err := s.reader.Payload(r.Context(), reference)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	if payload.Marks != 0 {
+		w.Header().Set("Contentd-Marks", strings.Join(payload.Marks.Names(), ", "))
+	}
+	_, _ = w.Write(payload.Content()) // fails only if the client has gone
+	return nil
+}

@@ -1,0 +1,57 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/contentd/contentd/internal/genai"
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/spool"
+	"github.com/contentd/contentd/upload"
+)
+
+func (s *Server) wireWrite(context.Context) error {
+	o := s.opts
+	if !o.Roles.Write {
+		return nil
+	}
+	table, err := genai.Dialects().With(o.Config.Attributes)
+	if err != nil {
+		return fmt.Errorf("config file: %w", err)
+	}
+	dir, err := spool.Dir(filepath.Join(o.DataDir, "spool"))
+	if err == nil {
+		s.spool, err = spool.Open(dir, cmp.Or(o.SpoolSize, DefaultSpoolSize), s.log)
+	}
+	if err != nil {
+		return fmt.Errorf("opening the spool: %w", err)
+	}
+	s.onClose(func() error {
+		s.spool.Close()
+		return nil
+	})
+	if stats := s.spool.Stats(); stats.Bytes > 0 {
+		s.log.Info("flushing what an earlier run left in the spool", "bytes", stats.Bytes)
+	}
+	s.pipeline = upload.New(upload.Options{
+		Spool: s.spool, Bucket: s.bucket, Key: s.keys.Pseudonym(), Rules: s.rules, Policies: s.policies,
+		Keys: table, MaxPayload: o.MaxPayload, Log: s.log, Metrics: s.metrics,
+		OnJournal: func(key string, entries []journal.Entry) {
+			if s.onJournal != nil {
+				s.onJournal(key, entries)
+			}
+		},
+	})
+	s.background(endless(s.pipeline.Run))
+
+	service, err := upload.NewService(s.pipeline, o.Forward)
+	if err != nil {
+		return fmt.Errorf("--forward: %w", err)
+	}
+	s.onClose(service.Close)
+	service.RegisterGRPC(s.grpc)
+	service.RegisterHTTP(s.mux)
+	return nil
+}
