@@ -57,7 +57,9 @@ func Dial(o Options) (*grpc.ClientConn, error) {
 
 type headers map[string]string
 
-func (h headers) GetRequestMetadata(context.Context, ...string) (map[string]string, error) { return h, nil }
+func (h headers) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
+	return h, nil
+}
 
 // RequireTransportSecurity is false since the server is the one to insist: it
 // takes plain text only on loopback, or behind a mesh.

@@ -335,9 +335,11 @@ type PayloadInfo struct {
 	// withheld, media_replaced, not_scanned, cut, cut_upstream.
 	Marks []string `protobuf:"bytes,7,rep,name=marks,proto3" json:"marks,omitempty"`
 	// A later upload to the same reference had other content.
-	Superseded    bool `protobuf:"varint,8,opt,name=superseded,proto3" json:"superseded,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Superseded bool `protobuf:"varint,8,opt,name=superseded,proto3" json:"superseded,omitempty"`
+	// The token lacks the read scope, so no content follows.
+	ContentOmitted bool `protobuf:"varint,9,opt,name=content_omitted,json=contentOmitted,proto3" json:"content_omitted,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *PayloadInfo) Reset() {
@@ -426,6 +428,13 @@ func (x *PayloadInfo) GetSuperseded() bool {
 	return false
 }
 
+func (x *PayloadInfo) GetContentOmitted() bool {
+	if x != nil {
+		return x.ContentOmitted
+	}
+	return false
+}
+
 var File_contentd_v1_read_proto protoreflect.FileDescriptor
 
 const file_contentd_v1_read_proto_rawDesc = "" +
@@ -450,7 +459,7 @@ const file_contentd_v1_read_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"R\n" +
 	"\fPayloadChunk\x12,\n" +
 	"\x04info\x18\x01 \x01(\v2\x18.contentd.v1.PayloadInfoR\x04info\x12\x14\n" +
-	"\x05chunk\x18\x02 \x01(\fR\x05chunk\"\xea\x02\n" +
+	"\x05chunk\x18\x02 \x01(\fR\x05chunk\"\x93\x03\n" +
 	"\vPayloadInfo\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x17\n" +
 	"\aspan_id\x18\x02 \x01(\tR\x06spanId\x12\x14\n" +
@@ -463,7 +472,8 @@ const file_contentd_v1_read_proto_rawDesc = "" +
 	"\x05marks\x18\a \x03(\tR\x05marks\x12\x1e\n" +
 	"\n" +
 	"superseded\x18\b \x01(\bR\n" +
-	"superseded\x1a=\n" +
+	"superseded\x12'\n" +
+	"\x0fcontent_omitted\x18\t \x01(\bR\x0econtentOmitted\x1a=\n" +
 	"\x0fAttributesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x012\xa9\x01\n" +
