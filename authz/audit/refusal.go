@@ -23,11 +23,11 @@ type refusal struct{ tenant, who, peer, method, cause string }
 func (l *Log) Refuse(ctx context.Context, cause error) {
 	r := newRecord(ctx, Event{Action: "access", Outcome: Refused, Detail: cause.Error()})
 	r.Count = 1
-	if l.tally(r) && r.Who != "" {
+	if kind, first := l.tally(r); first && r.Who != "" {
 		reason := l.CleanReason(r.Tenant, authz.Reason(ctx))
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if pending := l.refusals[r.kind()]; pending != nil {
+		if pending := l.refusals[kind]; pending != nil {
 			pending.Reason = reason
 		}
 	}
@@ -37,7 +37,7 @@ func (r *Record) kind() refusal { return refusal{r.Tenant, r.Who, r.Peer, r.Meth
 
 // tally counts r with its like, and reports whether it is the first. Past the
 // limit it keeps only who was refused, so a flood cannot hide a known caller.
-func (l *Log) tally(r Record) (first bool) {
+func (l *Log) tally(r Record) (kind refusal, first bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.refusals[r.kind()] == nil && len(l.refusals) >= maxRefusalKinds {
@@ -45,10 +45,10 @@ func (l *Log) tally(r Record) (first bool) {
 	}
 	if like := l.refusals[r.kind()]; like != nil {
 		like.Count += r.Count
-		return false
+		return r.kind(), false
 	}
 	l.refusals[r.kind()] = &r
-	return true
+	return r.kind(), true
 }
 
 // Run writes refusals until ctx ends, and then once more.

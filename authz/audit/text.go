@@ -13,7 +13,8 @@ const (
 	// maxScanned bounds the work that one reason can cause.
 	maxScanned = 8 << 10
 
-	withheld = "[withheld]"
+	withheld  = "[withheld]"
+	concealed = "${1}[ID]${2}"
 )
 
 // CleanReason makes a caller's text fit to store and show: redacted, without
@@ -26,17 +27,20 @@ func (l *Log) CleanReason(tenant, reason string, conceal ...string) string {
 	if l.redact == nil || len(reason) > maxScanned {
 		return withheld
 	}
-	redacted, err := l.redact(tenant, []byte(oneLine(reason, maxScanned*3)))
+	// Ids go first: redaction might take part of one, and leave the rest.
+	reason = oneLine(reason, 3*maxScanned)
+	for _, id := range conceal {
+		if id = oneLine(id, maxScanned); id != "" {
+			word := wholeWord(id)
+			// Two that share the character between them need a second pass.
+			reason = word.ReplaceAllString(word.ReplaceAllString(reason, concealed), concealed)
+		}
+	}
+	redacted, err := l.redact(tenant, []byte(reason))
 	if err != nil {
 		return withheld
 	}
-	reason = string(redacted)
-	for _, id := range conceal {
-		if id = oneLine(id, maxScanned); id != "" {
-			reason = wholeWord(id).ReplaceAllString(reason, "${1}[ID]${2}")
-		}
-	}
-	return oneLine(reason, maxReason)
+	return oneLine(string(redacted), maxReason)
 }
 
 // wholeWord keeps the user "42" from being found in the ticket "INC-1421".

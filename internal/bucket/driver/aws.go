@@ -157,6 +157,11 @@ func (d *awsDriver) Remove(ctx context.Context, versions []Version) error {
 	return nil
 }
 
+func (d *awsDriver) RemoveOne(ctx context.Context, v Version) error {
+	_, err := d.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: d.bucket, Key: &v.Key, VersionId: optional(v.ID)})
+	return awsError(err)
+}
+
 func (d *awsDriver) Versioning(ctx context.Context) (string, error) {
 	out, err := d.client.GetBucketVersioning(ctx, &s3.GetBucketVersioningInput{Bucket: d.bucket})
 	if err != nil {

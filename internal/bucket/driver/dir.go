@@ -192,6 +192,8 @@ func (d *dir) Remove(_ context.Context, versions []Version) error {
 	return d.checkRoot()
 }
 
+func (d *dir) RemoveOne(ctx context.Context, v Version) error { return d.Remove(ctx, []Version{v}) }
+
 func (d *dir) Versioning(context.Context) (string, error) { return "", d.checkRoot() }
 func (d *dir) Lifecycle(context.Context) ([]Rule, error)  { return nil, d.checkRoot() }
 

@@ -26,6 +26,8 @@ type Driver interface {
 	Versions(ctx context.Context, prefix string) iter.Seq2[Version, error]
 	// Remove fails if the store fails any one of versions.
 	Remove(ctx context.Context, versions []Version) error
+	// RemoveOne is for a store that has no batch delete.
+	RemoveOne(ctx context.Context, v Version) error
 	// Versioning is "Enabled", "Suspended", or "" if it was never on.
 	Versioning(ctx context.Context) (string, error)
 	// Lifecycle returns the enabled lifecycle rules.

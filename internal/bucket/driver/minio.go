@@ -188,6 +188,10 @@ func (d *minioDriver) Remove(ctx context.Context, versions []Version) error {
 	return ctx.Err()
 }
 
+func (d *minioDriver) RemoveOne(ctx context.Context, v Version) error {
+	return minioError(d.core.RemoveObject(ctx, d.bucket, v.Key, minio.RemoveObjectOptions{VersionID: v.ID}))
+}
+
 func (d *minioDriver) Versioning(ctx context.Context) (string, error) {
 	config, err := d.core.GetBucketVersioning(ctx, d.bucket)
 	return config.Status, minioError(err)
@@ -223,7 +227,7 @@ func minioError(err error) error {
 	}
 	// minio-go guesses a code when the reply is not S3's. A proxy's 404 must not
 	// read as a missing key.
-	if reply.XMLName.Local == "" && reply.StatusCode >= http.StatusMultipleChoices && reply.Code != "InvalidArgument" {
+	if reply.XMLName.Local == "" && reply.StatusCode >= http.StatusMultipleChoices {
 		return &Error{Status: reply.StatusCode, Code: NotS3}
 	}
 	return &Error{Status: reply.StatusCode, Code: reply.Code, Message: reply.Message}

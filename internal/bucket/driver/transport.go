@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 )
@@ -53,7 +54,21 @@ func newTransport(standard *http.Transport) *transport {
 	return &transport{standard: standard, roots: standard.TLSClientConfig.RootCAs}
 }
 
+// RoundTrip refuses a success that no S3 server would send. The SDKs would take
+// a web server's 200 for a stored object, or for an empty listing.
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	reply, err := t.send(req)
+	if err != nil || reply.StatusCode != http.StatusOK {
+		return reply, err
+	}
+	if req.Method == http.MethodPut && reply.Header.Get("Etag") == "" || strings.HasPrefix(reply.Header.Get("Content-Type"), "text/html") {
+		_ = reply.Body.Close()
+		return nil, &Error{Status: reply.StatusCode, Code: NotS3}
+	}
+	return reply, nil
+}
+
+func (t *transport) send(req *http.Request) (*http.Response, error) {
 	if req.Method != http.MethodPut || req.ContentLength <= 0 || req.ContentLength > maxDirectBody {
 		return t.standard.RoundTrip(req)
 	}

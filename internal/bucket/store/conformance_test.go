@@ -155,7 +155,7 @@ func deletion(t *testing.T, b bucket.Deleter) {
 }
 
 func cancellation(t *testing.T, b bucket.Deleter) {
-	put(t, b, "t/a")
+	put(t, b, "t/kept")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	require.ErrorIs(t, b.Put(ctx, "t/b", []byte("b")), context.Canceled)

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -20,12 +19,12 @@ func (s *Store) Delete(ctx context.Context, keys []string) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	current := make(map[driver.Version]bool, len(keys))
-	for _, key := range keys {
+	var current []driver.Version
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
 		if err := checkKey(key); err != nil {
 			return err
 		}
-		current[driver.Version{Key: s.prefix + key}] = true
+		current = append(current, driver.Version{Key: s.prefix + key})
 	}
 	// With no right to ask, assume versions: that way is right for any bucket.
 	status, err := s.Versioning(ctx)
@@ -33,17 +32,12 @@ func (s *Store) Delete(ctx context.Context, keys []string) error {
 		return err
 	}
 	if err == nil && status == "" {
-		return s.remove(ctx, slices.Collect(maps.Keys(current)))
+		return s.remove(ctx, current)
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelDeletes)
-	for v := range current {
-		group.Go(func() error {
-			_, err := s.purge(ctx, v.Key, func(key string) bool { return key == v.Key })
-			return err
-		})
-	}
-	return group.Wait()
+	return inParallel(ctx, current, func(ctx context.Context, v driver.Version) error {
+		_, err := s.purge(ctx, v.Key, func(key string) bool { return key == v.Key })
+		return err
+	})
 }
 
 // DeletePrefix implements bucket.Deleter.
@@ -59,23 +53,19 @@ func (s *Store) purge(ctx context.Context, prefix string, wanted func(key string
 	var previous []driver.Version
 	for repeats := 0; ; {
 		versions, err := s.someVersions(ctx, prefix, wanted)
-		if err != nil || len(versions) == 0 {
+		if err != nil {
 			return removed, err
 		}
-		// Once may be a writer's retry that landed in between.
-		again := slices.Equal(versions, previous)
-		if again {
-			if repeats++; repeats == 2 {
-				return removed, fault.Unavailable.Errorf("%s says that it deleted %s, yet still lists it: %w", s, versions[0].Key, bucket.ErrRefused)
-			}
+		if len(versions) == 0 || !slices.Equal(versions, previous) {
+			removed += len(slices.DeleteFunc(previous, func(v driver.Version) bool { return v.Marker }))
+		} else if repeats++; repeats == 2 { // once may be a writer's retry that landed in between
+			return removed, fault.Unavailable.Errorf("%s says that it deleted %s, yet still lists it: %w", s, versions[0].Key, bucket.ErrRefused)
+		}
+		if len(versions) == 0 {
+			return removed, nil
 		}
 		if err := s.remove(ctx, versions); err != nil {
 			return removed, err
-		}
-		for _, v := range versions {
-			if !v.Marker && !again {
-				removed++
-			}
 		}
 		previous = versions
 	}
@@ -116,12 +106,36 @@ func (s *Store) addCurrent(ctx context.Context, prefix string, add func(driver.V
 
 func (s *Store) remove(ctx context.Context, versions []driver.Version) error {
 	for batch := range slices.Chunk(versions, driver.MaxRemove) {
+		var singly bool
 		err := s.request(ctx, opDelete, batch[0].Key[len(s.prefix):], 4*s.timeout, func(ctx context.Context) error {
-			return s.driver.Remove(ctx, batch)
+			err := s.driver.Remove(ctx, batch)
+			singly = unsupported(err)
+			return err
 		})
+		if singly {
+			err = inParallel(ctx, batch, s.removeOne)
+		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *Store) removeOne(ctx context.Context, v driver.Version) error {
+	return s.request(ctx, opDelete, v.Key[len(s.prefix):], s.timeout, func(ctx context.Context) error {
+		if err := s.driver.RemoveOne(ctx, v); classify(err) != notFound {
+			return err
+		}
+		return nil
+	})
+}
+
+func inParallel(ctx context.Context, versions []driver.Version, each func(context.Context, driver.Version) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelDeletes)
+	for _, v := range versions {
+		group.Go(func() error { return each(ctx, v) })
+	}
+	return group.Wait()
 }

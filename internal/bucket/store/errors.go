@@ -46,7 +46,7 @@ func classify(err error) outcome {
 		return refused
 	}
 	switch {
-	case e.Status == http.StatusOK:
+	case e.Status == http.StatusOK && e.Code != driver.NotS3:
 		return refused
 	case e.Status == http.StatusTooManyRequests, e.Status == http.StatusRequestTimeout,
 		e.Status >= http.StatusInternalServerError && e.Status != http.StatusNotImplemented:
