@@ -71,6 +71,21 @@ func (p Policy) Expiry(trace *journal.Summary) time.Time {
 	return trace.LastReceived.Add(time.Duration(p.Governing(trace).Keep))
 }
 
+// Range returns bounds on how long any trace is kept.
+func (p Policy) Range() (shortest, longest time.Duration) {
+	shortest = DefaultKeep
+	if i := p.index(Selector{}); i >= 0 && p[i].Keep != 0 {
+		shortest = time.Duration(p[i].Keep)
+	}
+	longest = shortest
+	for _, r := range p {
+		if r.Keep != 0 {
+			shortest, longest = min(shortest, time.Duration(r.Keep)), max(longest, time.Duration(r.Keep))
+		}
+	}
+	return shortest, longest
+}
+
 // With returns a policy in which the rule with r's selector has r's settings,
 // and keeps its others.
 func (p Policy) With(r Rule) Policy {

@@ -25,7 +25,8 @@ const (
 // Filter selects traces. Every field that is set must match.
 type Filter struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Bounds on when the trace was received: RFC 3339, a date, or an age such as 12h.
+	// Bounds on when the trace's last part was received: RFC 3339, an age such as
+	// 12h, or a whole day in UTC, as a date, a weekday, today or yesterday.
 	Since        string `protobuf:"bytes,1,opt,name=since,proto3" json:"since,omitempty"`
 	Until        string `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
 	Service      string `protobuf:"bytes,3,opt,name=service,proto3" json:"service,omitempty"`
@@ -202,10 +203,11 @@ func (x *Filter) GetText() string {
 }
 
 type SearchRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Filter        *Filter                `protobuf:"bytes,1,opt,name=filter,proto3" json:"filter,omitempty"`
-	PageSize      int32                  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string                 `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Filter *Filter                `protobuf:"bytes,1,opt,name=filter,proto3" json:"filter,omitempty"`
+	// 50 unless set, and at most 1,000.
+	PageSize      int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -264,8 +266,14 @@ func (x *SearchRequest) GetPageToken() string {
 type SearchResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Traces []*TraceSummary        `protobuf:"bytes,1,rep,name=traces,proto3" json:"traces,omitempty"`
-	// Empty on the last page.
+	// Empty on the last page. A page of a text search may be short, or have no
+	// traces at all, and still not be the last.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// For a text search: how many traces this page opened, and when the oldest was received.
+	Scanned       uint32                 `protobuf:"varint,3,opt,name=scanned,proto3" json:"scanned,omitempty"`
+	ScannedBackTo *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=scanned_back_to,json=scannedBackTo,proto3" json:"scanned_back_to,omitempty"`
+	// Reasons why traces may be missing, such as a damaged object.
+	Warnings      []string `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -312,6 +320,27 @@ func (x *SearchResponse) GetNextPageToken() string {
 		return x.NextPageToken
 	}
 	return ""
+}
+
+func (x *SearchResponse) GetScanned() uint32 {
+	if x != nil {
+		return x.Scanned
+	}
+	return 0
+}
+
+func (x *SearchResponse) GetScannedBackTo() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ScannedBackTo
+	}
+	return nil
+}
+
+func (x *SearchResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
 }
 
 // TraceSummary is what is known of a trace without opening it.
@@ -528,10 +557,13 @@ const file_contentd_v1_search_proto_rawDesc = "" +
 	"\x06filter\x18\x01 \x01(\v2\x13.contentd.v1.FilterR\x06filter\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"k\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"\xe5\x01\n" +
 	"\x0eSearchResponse\x121\n" +
 	"\x06traces\x18\x01 \x03(\v2\x19.contentd.v1.TraceSummaryR\x06traces\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xde\x04\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x18\n" +
+	"\ascanned\x18\x03 \x01(\rR\ascanned\x12B\n" +
+	"\x0fscanned_back_to\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\rscannedBackTo\x12\x1a\n" +
+	"\bwarnings\x18\x05 \x03(\tR\bwarnings\"\xde\x04\n" +
 	"\fTraceSummary\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\tR\atraceId\x126\n" +
 	"\breceived\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\breceived\x120\n" +
@@ -578,15 +610,16 @@ var file_contentd_v1_search_proto_goTypes = []any{
 var file_contentd_v1_search_proto_depIdxs = []int32{
 	0, // 0: contentd.v1.SearchRequest.filter:type_name -> contentd.v1.Filter
 	3, // 1: contentd.v1.SearchResponse.traces:type_name -> contentd.v1.TraceSummary
-	4, // 2: contentd.v1.TraceSummary.received:type_name -> google.protobuf.Timestamp
-	4, // 3: contentd.v1.TraceSummary.start:type_name -> google.protobuf.Timestamp
-	1, // 4: contentd.v1.SearchService.Search:input_type -> contentd.v1.SearchRequest
-	2, // 5: contentd.v1.SearchService.Search:output_type -> contentd.v1.SearchResponse
-	5, // [5:6] is the sub-list for method output_type
-	4, // [4:5] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	4, // 2: contentd.v1.SearchResponse.scanned_back_to:type_name -> google.protobuf.Timestamp
+	4, // 3: contentd.v1.TraceSummary.received:type_name -> google.protobuf.Timestamp
+	4, // 4: contentd.v1.TraceSummary.start:type_name -> google.protobuf.Timestamp
+	1, // 5: contentd.v1.SearchService.Search:input_type -> contentd.v1.SearchRequest
+	2, // 6: contentd.v1.SearchService.Search:output_type -> contentd.v1.SearchResponse
+	6, // [6:7] is the sub-list for method output_type
+	5, // [5:6] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_contentd_v1_search_proto_init() }

@@ -1,0 +1,147 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"iter"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/ledger"
+	"github.com/contentd/contentd/internal/policy"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// Expired yields a tenant's traces that are expired at now and not erased, held
+// ones too. Its cost follows their number: in each class of traces that share
+// a rule, it reads from the oldest until one is still live.
+func (c *Catalog) Expired(ctx context.Context, tenant string, p policy.Policy, now time.Time) iter.Seq2[*Trace, error] {
+	const from = "SELECT " + traceColumns + " FROM traces INDEXED BY traces_by_class WHERE tenant = ? AND "
+	return func(yield func(*Trace, error) bool) {
+		for next := int64(math.MinInt64); ; {
+			oldest, err := read(ctx, c, scanTrace, from+"class >= ? ORDER BY class, last LIMIT 1", tenant, next)
+			if err != nil {
+				yield(nil, err)
+			}
+			if len(oldest) == 0 {
+				return
+			}
+			current, cutoff := class(&oldest[0].Summary), now.Add(-time.Duration(p.Governing(&oldest[0].Summary).Keep))
+			if !oldest[0].LastReceived.After(cutoff) && !inBatches(yield, func(after *Trace) ([]*Trace, error) {
+				return read(ctx, c, scanTrace, from+"class = ? AND (last, row) > (?, ?) AND last <= ? AND erased = 0 ORDER BY last, row LIMIT ?",
+					tenant, current, toNanos(after.LastReceived), after.row, toNanos(cutoff), maxBatch)
+			}) {
+				return
+			}
+			if next = current + 1; next < current {
+				return
+			}
+		}
+	}
+}
+
+// Erased yields a tenant's traces that were ordered erased and are still stored.
+func (c *Catalog) Erased(ctx context.Context, tenant string) iter.Seq2[*Trace, error] {
+	return func(yield func(*Trace, error) bool) {
+		inBatches(yield, func(after *Trace) ([]*Trace, error) {
+			return read(ctx, c, scanTrace, "SELECT "+traceColumns+
+				" FROM traces INDEXED BY traces_erased WHERE tenant = ? AND erased != 0 AND row > ? ORDER BY row LIMIT ?", tenant, after.row, maxBatch)
+		})
+	}
+}
+
+// inBatches yields what next reads until that runs short, and reports whether it got that far.
+func inBatches(yield func(*Trace, error) bool, next func(after *Trace) ([]*Trace, error)) bool {
+	for after := (&Trace{}); ; {
+		batch, err := next(after)
+		if err != nil {
+			yield(nil, err)
+			return false
+		}
+		for _, after = range batch {
+			if !yield(after, nil) {
+				return false
+			}
+		}
+		if len(batch) < maxBatch {
+			return true
+		}
+	}
+}
+
+// Unnamed returns those of ids that no erasure order names.
+func (c *Catalog) Unnamed(ctx context.Context, tenant string, ids []ref.TraceID) ([]ref.TraceID, error) {
+	return read(ctx, c, func(rows *sql.Rows) (ref.TraceID, error) {
+		id, err := scanOne[[]byte](rows)
+		return traceID(id), err
+	}, "SELECT unhex(value) FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM tombstones WHERE tombstones.id = unhex(value) AND tenant = ?)", jsonList(ids), tenant)
+}
+
+func tombstoneTime(ctx context.Context, q querier, tenant string, id ref.TraceID) (time.Time, error) {
+	found, err := collect(ctx, q, scanTime, "SELECT at FROM tombstones WHERE id = ? AND tenant = ?", id[:], tenant)
+	if len(found) == 0 {
+		return time.Time{}, err
+	}
+	return found[0], nil
+}
+
+// Gone is a deletion of one trace.
+type Gone struct {
+	ledger.Deleted
+	Tenant string
+	At     time.Time
+	row    int64
+}
+
+const selectGone = "SELECT row, tenant, id, at, erased, segments, last, journaled FROM deleted "
+
+func scanGone(rows *sql.Rows) (g Gone, err error) {
+	var id []byte
+	var segments string
+	var at, last, journaled int64
+	err = rows.Scan(&g.row, &g.Tenant, &id, &at, &g.Erased, &segments, &last, &journaled)
+	g.Trace, g.Segments = traceID(id), strings.Split(segments, "/")
+	g.At, g.LastReceived, g.Journaled = fromNanos(at), fromNanos(last), fromNanos(journaled)
+	return g, err
+}
+
+// Deletions returns the recorded deletions of a trace, oldest first.
+func (c *Catalog) Deletions(ctx context.Context, tenant string, id ref.TraceID) ([]Gone, error) {
+	return read(ctx, c, scanGone, selectGone+"WHERE id = ? AND tenant = ? ORDER BY at", id[:], tenant)
+}
+
+func isDeleted(ctx context.Context, q querier, e *journal.Entry, hour time.Time) (bool, error) {
+	deletions, err := collect(ctx, q, scanGone, selectGone+"WHERE id = ? AND tenant = ?", e.Trace[:], e.Tenant)
+	for i := range deletions {
+		if deletions[i].Covers(e, hour) {
+			return true, nil
+		}
+	}
+	return false, err
+}
+
+// Settled returns some deletions that were made while a PUT could still land,
+// and that are now past that time. Settle takes them off the list.
+func (c *Catalog) Settled(ctx context.Context, now time.Time) ([]Gone, error) {
+	return read(ctx, c, scanGone, selectGone+
+		"INDEXED BY deleted_unsettled WHERE erased IN (0, 1) AND settles != 0 AND settles <= ? LIMIT ?", toNanos(now), maxBatch)
+}
+
+// UnsettledErasures returns a tenant's erasures under which a PUT could still land.
+func (c *Catalog) UnsettledErasures(ctx context.Context, tenant string) ([]Gone, error) {
+	return read(ctx, c, scanGone, selectGone+"INDEXED BY deleted_unsettled WHERE erased = 1 AND settles != 0 AND tenant = ?", tenant)
+}
+
+// Settle notes that deletions have been repeated for the last time.
+func (c *Catalog) Settle(ctx context.Context, deletions []Gone) error {
+	return c.write(ctx, func(tx *transaction) error {
+		for i := range deletions {
+			if err := tx.exec("UPDATE deleted SET settles = 0 WHERE row = ? AND id = ?", deletions[i].row, deletions[i].Trace[:]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,152 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/ledger"
+)
+
+// rowsPerTransaction trades memory for fewer writes of each index page.
+const rowsPerTransaction = 20_000
+
+// fetched is one object from the bucket, decoded.
+type fetched struct {
+	key      string
+	entries  []journal.Entry
+	order    *ledger.Order
+	deletion *ledger.Deletion
+	// problem is why some or all of it could not be decoded.
+	problem error
+	missing bool
+}
+
+// ingest applies objects, in a few large transactions.
+func (c *Catalog) ingest(ctx context.Context, keys []string) (err error) {
+	var batch []fetched
+	rows, moved := 0, false
+	for some := range slices.Chunk(keys, ledger.Parallel) {
+		objects := make([]fetched, len(some))
+		group, groupCtx := errgroup.WithContext(ctx)
+		for i, key := range some {
+			group.Go(func() (err error) {
+				objects[i], err = c.fetch(groupCtx, key)
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		for _, o := range objects {
+			if o.missing {
+				moved = true
+				continue
+			}
+			batch, rows = append(batch, o), rows+1+len(o.entries)
+			if o.deletion != nil {
+				rows += len(o.deletion.Traces)
+			}
+		}
+		if rows >= rowsPerTransaction {
+			if err := c.apply(ctx, batch); err != nil {
+				return err
+			}
+			batch, rows = nil, 0
+		}
+	}
+	if err = c.apply(ctx, batch); err == nil && moved {
+		err = errMoved
+	}
+	return err
+}
+
+func (c *Catalog) fetch(ctx context.Context, key string) (o fetched, err error) {
+	switch o.key = key; {
+	case strings.HasPrefix(key, ledger.ErasuresPrefix):
+		o.order, err = c.opts.Ledger.ReadOrder(ctx, key)
+	case strings.HasPrefix(key, ledger.DeletionsPrefix):
+		var deletion *ledger.Deletion
+		if deletion, err = c.opts.Ledger.ReadDeletion(ctx, key); err == nil {
+			o.deletion = deletion
+		}
+	default:
+		o.entries, err = ReadJournal(ctx, c.opts.Bucket, key)
+	}
+	switch {
+	case errors.Is(err, fault.NotFound) && o.order == nil:
+		o.missing = true
+	case errors.Is(err, fault.NotFound), errors.Is(err, fault.Corrupt):
+		o.problem = err
+	default:
+		return o, err
+	}
+	return o, nil
+}
+
+// ReadJournal returns a journal object's entries; with fault.Corrupt, those before the damage.
+func ReadJournal(ctx context.Context, b bucket.Reader, key string) (entries []journal.Entry, err error) {
+	object, err := b.Get(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	for e, err := range journal.Decode(object) {
+		// These become keys to delete.
+		if err == nil && (layout.CheckTenant(e.Tenant) != nil || e.Trace.IsZero() || e.LastReceived.IsZero() ||
+			e.Segment == "" || e.Segment[0] == '.' || strings.ContainsAny(e.Segment, `/\`)) {
+			err = errors.New("an entry names no segment")
+		}
+		if err != nil {
+			return entries, fault.Corrupt.Errorf("%s: %w", key, err)
+		}
+		entries = append(entries, e)
+	}
+	if len(object) == 0 {
+		return nil, fault.Corrupt.Errorf("%s is empty", key)
+	}
+	return entries, nil
+}
+
+func (c *Catalog) apply(ctx context.Context, batch []fetched) error {
+	if len(batch) == 0 {
+		return nil
+	}
+	return transact(ctx, c.db, func(tx *transaction) error {
+		a := &applier{transaction: tx, ledger: c.opts.Ledger}
+		for i := range batch {
+			if err := c.applyOne(a, &batch[i]); err != nil {
+				return err
+			}
+		}
+		return a.insertTerms()
+	})
+}
+
+func (c *Catalog) applyOne(a *applier, o *fetched) (err error) {
+	switch {
+	case o.order != nil:
+		err = a.addOrder(o.order)
+	case o.deletion != nil:
+		c.follower.unscrubbedLog = true
+		err = a.addDeletion(o.deletion)
+	default:
+		err = a.addJournal(o.key, o.entries)
+	}
+	if err != nil {
+		return err
+	}
+	var problem string
+	if o.problem != nil {
+		problem = o.problem.Error()
+		c.opts.Log.Error("the catalog cannot read an object", "error", o.problem)
+		c.unreadable.Inc()
+	}
+	return a.exec("INSERT INTO objects (key, problem) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET problem = ?2", o.key, problem)
+}

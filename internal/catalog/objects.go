@@ -1,0 +1,77 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/ledger"
+)
+
+// Object is a journal object that the catalog has applied.
+type Object struct {
+	Key     string
+	Entries int
+	stale   int
+}
+
+// Stale reports whether the object may name something that has been deleted.
+func (o Object) Stale() bool { return o.stale != 0 }
+
+// Untidy lists, in order, the journal objects that are stale or have fewer than small entries.
+func (c *Catalog) Untidy(ctx context.Context, small int) ([]Object, error) {
+	return read(ctx, c, func(rows *sql.Rows) (o Object, err error) {
+		err = rows.Scan(&o.Key, &o.Entries, &o.stale)
+		return o, err
+	}, "SELECT key, entries, stale FROM objects WHERE key BETWEEN ?1 AND ?1 || '~' AND problem = '' AND (stale != 0 OR entries < ?2) ORDER BY key",
+		ledger.Journal.Prefix, small)
+}
+
+// Live returns those of one hour's entries that are not of something deleted.
+func (c *Catalog) Live(ctx context.Context, hour time.Time, entries []journal.Entry) (live []journal.Entry, err error) {
+	err = c.write(ctx, func(tx *transaction) error {
+		live = nil
+		for i := range entries {
+			deleted, err := isDeleted(tx.ctx, tx, &entries[i], hour)
+			if err != nil {
+				return err
+			}
+			if !deleted {
+				live = append(live, entries[i])
+			}
+		}
+		return nil
+	})
+	return live, err
+}
+
+// MarkClean notes that an object named nothing deleted, unless more has been deleted since Untidy.
+func (c *Catalog) MarkClean(ctx context.Context, o Object) error {
+	return c.write(ctx, func(tx *transaction) error {
+		return tx.exec("UPDATE objects SET stale = 0 WHERE key = ? AND stale = ?", o.Key, o.stale)
+	})
+}
+
+// Forget notes that objects are no longer in the bucket.
+func (c *Catalog) Forget(ctx context.Context, keys []string) error {
+	return c.write(ctx, func(tx *transaction) error { return forgetObjects(tx, keys) })
+}
+
+func forgetObjects(tx *transaction, keys []string) error {
+	return tx.exec("DELETE FROM objects WHERE key IN (SELECT value FROM json_each(?))", jsonList(keys))
+}
+
+// Scrubbed is when MarkScrubbed was last called, or the catalog was made.
+func (c *Catalog) Scrubbed(ctx context.Context) (time.Time, error) {
+	found, err := read(ctx, c, scanTime, "SELECT scrubbed FROM state")
+	if len(found) == 0 {
+		return time.Time{}, err
+	}
+	return found[0], nil
+}
+
+// MarkScrubbed notes that the whole bucket has just been compared with the catalog.
+func (c *Catalog) MarkScrubbed(ctx context.Context) error {
+	return c.write(ctx, func(tx *transaction) error { return tx.exec("UPDATE state SET scrubbed = ?", time.Now().UnixNano()) })
+}

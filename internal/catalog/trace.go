@@ -1,0 +1,128 @@
+package catalog
+
+import (
+	"crypto/sha256"
+	"database/sql"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/ledger"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// Trace is what the catalog knows of one trace.
+type Trace struct {
+	journal.Trace
+	// Erased is when the trace was ordered erased, or zero. It is still stored.
+	Erased time.Time
+
+	row     int64
+	entries []entry
+}
+
+// entry is a journal entry and the hour that it was filed under.
+type entry struct {
+	journal.Entry
+	hour time.Time
+}
+
+// Deleted describes the deletion of all of the trace that the catalog knows.
+func (t *Trace) Deleted() ledger.Deleted {
+	d := ledger.Deleted{Trace: t.ID, Erased: !t.Erased.IsZero(), FirstReceived: t.FirstReceived, LastReceived: t.LastReceived}
+	for i := range t.entries {
+		d.Segments = append(d.Segments, t.entries[i].Segment)
+		if t.entries[i].hour.After(d.Journaled) {
+			d.Journaled = t.entries[i].hour
+		}
+	}
+	slices.Sort(d.Segments)
+	d.Segments = slices.Compact(d.Segments)
+	return d
+}
+
+// Has reports whether the journal names this segment of t, which may be nil.
+func (t *Trace) Has(segment string) bool {
+	return t != nil && slices.ContainsFunc(t.entries, func(e entry) bool { return e.Segment == segment })
+}
+
+func combine(entries []entry) journal.Trace {
+	plain := make([]journal.Entry, len(entries))
+	for i := range entries {
+		plain[i] = entries[i].Entry
+	}
+	return journal.Combine(plain)
+}
+
+const traceColumns = "traces.row, tenant, id, erased, entries"
+
+func scanTrace(rows *sql.Rows) (*Trace, error) {
+	var t Trace
+	var tenant string
+	var id, entries []byte
+	var erased int64
+	err := rows.Scan(&t.row, &tenant, &id, &erased, &entries)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	if t.entries, err = decodeEntries(tenant, traceID(id), entries); err != nil {
+		return nil, err
+	}
+	t.Trace, t.Erased = combine(t.entries), fromNanos(erased)
+	return &t, nil
+}
+
+func traceID(column []byte) (id ref.TraceID) {
+	copy(id[:], column)
+	return id
+}
+
+// Labels are what search can ask of a trace besides its subjects. Each list in
+// the filter must be a subset of the trace's.
+func labels(s *journal.Summary) (hashes [][]byte) {
+	const size = 6 // a search of a billion traces is unlikely to meet a false match
+	for field, list := range s.Lists() {
+		if list == &s.Users || list == &s.Conversations {
+			continue
+		}
+		for _, label := range *list {
+			hashes = append(hashes, digest(strconv.Itoa(field), label)[:size])
+		}
+	}
+	if s.Error {
+		hashes = append(hashes, digest("error")[:size])
+	}
+	return hashes
+}
+
+// class is equal for traces that no retention rule can tell apart.
+func class(s *journal.Summary) int64 {
+	return number(slices.Concat(s.Services, []string{"", strconv.FormatBool(s.Error)}, s.Environments)...)
+}
+
+func term(tenant string, kind ledger.Kind, hash string) int64 {
+	return number(tenant, string(kind), hash)
+}
+
+func terms(t *journal.Trace) (all []int64) {
+	for _, kind := range []ledger.Kind{ledger.ByUser, ledger.ByConversation, ledger.ByValue} {
+		for _, hash := range kind.Of(t) {
+			all = append(all, term(t.Tenant, kind, hash))
+		}
+	}
+	return all
+}
+
+func number(words ...string) int64 { return int64(binary.BigEndian.Uint64(digest(words...))) }
+
+func digest(words ...string) []byte {
+	text := make([]byte, 0, 128)
+	for _, word := range words {
+		text = append(binary.AppendUvarint(text, uint64(len(word))), word...)
+	}
+	sum := sha256.Sum256(text)
+	return sum[:]
+}

@@ -1,0 +1,85 @@
+package journal
+
+import (
+	"slices"
+	"time"
+
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// Trace describes a whole trace, as Entry does one segment.
+type Trace struct {
+	Tenant string
+	ID     ref.TraceID
+	Values []string
+	Summary
+}
+
+// Combine adds up the entries of one trace, in any order. It counts a segment
+// that was entered more than once only once. Every list in the result is sorted.
+func Combine(entries []Entry) (t Trace) {
+	counted := make(map[string]bool, len(entries))
+	for i := range entries {
+		e := &entries[i]
+		t.Tenant, t.ID = e.Tenant, e.Trace
+		t.Values = append(t.Values, e.Values...)
+		t.widen(&e.Summary)
+		if e.Segment == "" || !counted[e.Segment] {
+			counted[e.Segment] = true
+			t.count(&e.Summary)
+		}
+	}
+	for _, list := range append(t.Lists(), &t.Values) {
+		slices.Sort(*list)
+		*list = slices.Compact(*list)
+	}
+	return t
+}
+
+// Lists returns the summary's labels and hashes, always in the same order.
+func (s *Summary) Lists() []*[]string {
+	return []*[]string{
+		&s.Services, &s.Environments, &s.Agents, &s.AgentVersions, &s.ConfigHashes,
+		&s.Models, &s.Tools, &s.StopReasons, &s.Users, &s.Conversations,
+	}
+}
+
+// Cost is what the trace cost, in dollars.
+func (s *Summary) Cost() float64 { return max(s.CostUSD, s.RunCostUSD) }
+
+// Duration is from the first span's start to the last one's end, or 0 if unknown.
+func (s *Summary) Duration() time.Duration {
+	if s.Start.IsZero() {
+		return 0
+	}
+	return max(0, s.End.Sub(s.Start))
+}
+
+func (s *Summary) widen(other *Summary) {
+	if s.FirstReceived.IsZero() || other.FirstReceived.Before(s.FirstReceived) {
+		s.FirstReceived = other.FirstReceived
+	}
+	if other.LastReceived.After(s.LastReceived) {
+		s.LastReceived = other.LastReceived
+	}
+	if s.Start.IsZero() || !other.Start.IsZero() && other.Start.Before(s.Start) {
+		s.Start = other.Start
+	}
+	if other.End.After(s.End) {
+		s.End = other.End
+	}
+	s.Error, s.RunCostUSD = s.Error || other.Error, max(s.RunCostUSD, other.RunCostUSD)
+	theirs := other.Lists()
+	for i, list := range s.Lists() {
+		*list = append(*list, *theirs[i]...)
+	}
+}
+
+func (s *Summary) count(other *Summary) {
+	s.Spans += other.Spans
+	s.Payloads += other.Payloads
+	s.ContentBytes += other.ContentBytes
+	s.CostUSD += other.CostUSD
+	s.InputTokens += other.InputTokens
+	s.OutputTokens += other.OutputTokens
+}

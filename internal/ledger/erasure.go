@@ -1,0 +1,192 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// Order is a standing order to erase, and is kept for ever. It covers Traces,
+// whenever their parts arrive, and any trace of Subject that began by At.
+type Order struct {
+	Format
+	Tenant string    `json:"tenant"`
+	At     time.Time `json:"at"`
+	// Subject has only Any. It is zero where a sweeper adds traces that came late.
+	Subject Subject       `json:"subject,omitzero"`
+	Traces  []ref.TraceID `json:"trace_ids"`
+}
+
+// tombstone lets a fetch learn with one GET that a trace is erased.
+type tombstone struct {
+	Format
+	At time.Time `json:"at"`
+}
+
+// An order's key repeats all but its traces, so that a listing is enough to
+// know every erased subject: <day>/<tenant>/<unix nanoseconds>-<id>[.<kind>.<hash>…].json
+var orderKey = regexp.MustCompile(`/([^/]+)/(\d+)-[a-z0-9]+((?:\.[a-z0-9]+)*)\.json$`)
+
+// erasures are the orders that this node has seen. They only ever grow.
+type erasures struct {
+	listing chan struct{} // a lock that a caller's context can give up on
+
+	mu      sync.RWMutex
+	listed  time.Time
+	keys    []string // in the order seen
+	known   map[string]bool
+	cutoffs map[term]time.Time
+}
+
+// AddOrder stores an order, after which the erasure will be completed even if
+// this node dies.
+func (l *Ledger) AddOrder(ctx context.Context, o *Order) error {
+	name := []string{fmt.Sprintf("%d-%s", o.At.UnixNano(), newID())}
+	if len(o.Subject.Any) > 0 {
+		name = append(append(name, string(o.Subject.Kind)), o.Subject.Any...)
+	}
+	key := orders.Partition(time.Now()) + o.Tenant + "/" + strings.Join(name, ".") + ".json"
+	if err := l.put(ctx, key, o); err != nil {
+		return err
+	}
+	l.erasures.add(key)
+	return nil
+}
+
+// ReadOrder reads one of OrderKeys. With fault.Corrupt or fault.NotFound, it
+// still returns what the key says.
+func (l *Ledger) ReadOrder(ctx context.Context, key string) (*Order, error) {
+	var body Order
+	err := l.get(ctx, key, &body)
+	o, _ := parseOrderKey(key)
+	if err == nil {
+		o.Traces = body.Traces
+	}
+	return &o, err
+}
+
+// OrderKeys returns the keys of the orders seen so far. Later calls only append.
+func (l *Ledger) OrderKeys() []string {
+	l.erasures.mu.RLock()
+	defer l.erasures.mu.RUnlock()
+	return slices.Clip(l.erasures.keys)
+}
+
+// RefreshOrders makes sure that this node has seen the orders of maxAge ago.
+// Only the first call lists them all.
+func (l *Ledger) RefreshOrders(ctx context.Context, maxAge time.Duration) error {
+	e, oldest := &l.erasures, time.Now().Add(-maxAge)
+	if e.lastListed().After(oldest) {
+		return nil
+	}
+	select {
+	case e.listing <- struct{}{}:
+		defer func() { <-e.listing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	last, start := e.lastListed(), time.Now()
+	if last.After(oldest) {
+		return nil
+	}
+	for _, prefix := range orders.Since(last) {
+		keys, err := Keys(ctx, l.bucket, prefix)
+		if err != nil {
+			return err
+		}
+		e.add(keys...)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.listed = start
+	return nil
+}
+
+// Ordered returns when the subject of an order seen so far took in t, if one did.
+func (l *Ledger) Ordered(t *journal.Trace) (at time.Time, erased bool) {
+	l.erasures.mu.RLock()
+	defer l.erasures.mu.RUnlock()
+	if len(l.erasures.cutoffs) == 0 {
+		return at, false
+	}
+	for term := range terms(t) {
+		if at, ok := l.erasures.cutoffs[term]; ok && (term.kind == ByTrace || !t.FirstReceived.After(at)) {
+			return at, true
+		}
+	}
+	return at, false
+}
+
+func (e *erasures) lastListed() time.Time {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return e.listed
+}
+
+func (e *erasures) add(keys ...string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, key := range keys {
+		if e.known[key] {
+			continue
+		}
+		o, ok := parseOrderKey(key)
+		if !ok {
+			continue
+		}
+		e.known[key], e.keys = true, append(e.keys, key)
+		for _, hash := range o.Subject.Any {
+			if t := (term{o.Tenant, o.Subject.Kind, hash}); o.At.After(e.cutoffs[t]) {
+				e.cutoffs[t] = o.At
+			}
+		}
+	}
+}
+
+func parseOrderKey(key string) (o Order, ok bool) {
+	match := orderKey.FindStringSubmatch(key)
+	if match == nil {
+		return o, false
+	}
+	nanos, err := strconv.ParseInt(match[2], 10, 64)
+	o.Tenant, o.At = match[1], time.Unix(0, nanos).UTC()
+	if words := strings.Split(match[3], "."); len(words) > 2 {
+		o.Subject = Subject{Kind: Kind(words[1]), Any: words[2:]}
+	}
+	return o, err == nil
+}
+
+// AddTombstones marks traces as erased, for ever. An order must name them first.
+func (l *Ledger) AddTombstones(ctx context.Context, tenant string, ids []ref.TraceID) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(Parallel)
+	for _, id := range ids {
+		group.Go(func() error { return l.put(ctx, tombstoneKey(tenant, id), &tombstone{At: time.Now().UTC()}) })
+	}
+	return group.Wait()
+}
+
+// HasTombstone asks the bucket, now. A damaged tombstone is one all the same.
+func (l *Ledger) HasTombstone(ctx context.Context, tenant string, id ref.TraceID) (bool, error) {
+	err := l.get(ctx, tombstoneKey(tenant, id), &tombstone{})
+	if errors.Is(err, fault.Unavailable) {
+		return false, err
+	}
+	return !errors.Is(err, fault.NotFound), nil
+}
+
+func tombstoneKey(tenant string, id ref.TraceID) string {
+	return tenant + "/tombstones/" + id.String() + ".json"
+}

@@ -1,0 +1,89 @@
+// Package ledger is what the bucket records about deletion: legal holds, erasure
+// orders, tombstones, and the sweepers' intents and deletions. It reads and
+// writes those objects, and deletes nothing. docs/retention.md has the formats.
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/layout"
+)
+
+// The prefixes of the objects that are not kept under a tenant.
+const (
+	HoldsPrefix     = layout.System + "holds/v1/"
+	ErasuresPrefix  = layout.System + "erasures/v1/"
+	IntentsPrefix   = layout.System + "intents/v1/"
+	DeletionsPrefix = layout.System + "deletions/v1/"
+)
+
+// Parallel is how many requests one job has in flight.
+const Parallel = 16
+
+const formatVersion = 1
+
+// Ledger is one node's view. It is safe for concurrent use.
+type Ledger struct {
+	bucket   bucket.Bucket
+	erasures erasures
+
+	holdsMu sync.Mutex
+	holds   map[string]*Hold // by key; an object is never rewritten
+}
+
+// New does no I/O.
+func New(b bucket.Bucket) *Ledger {
+	return &Ledger{bucket: b, holds: map[string]*Hold{}, erasures: erasures{
+		listing: make(chan struct{}, 1), known: map[string]bool{}, cutoffs: map[term]time.Time{},
+	}}
+}
+
+// Format opens every object.
+type Format struct {
+	Version int `json:"v"`
+}
+
+func (f *Format) format() *Format { return f }
+
+type object interface{ format() *Format }
+
+func (l *Ledger) put(ctx context.Context, key string, o object) error {
+	o.format().Version = formatVersion
+	body, err := json.Marshal(o)
+	if err != nil {
+		return err
+	}
+	if err := l.bucket.Put(ctx, key, body); err != nil {
+		return fmt.Errorf("writing %s: %w", key, err)
+	}
+	return nil
+}
+
+// get fails with fault.NotFound, fault.Corrupt or fault.Unavailable.
+func (l *Ledger) get(ctx context.Context, key string, o object) error {
+	body, err := l.bucket.Get(ctx, key)
+	if errors.Is(err, fault.NotFound) {
+		return err
+	} else if err != nil {
+		return fault.Unavailable.Errorf("cannot read %s: %w", key, err)
+	}
+	err = json.Unmarshal(body, o)
+	switch version := o.format().Version; {
+	case version > formatVersion:
+		return fault.Corrupt.Errorf("%s has format version %d: upgrade contentd to read it", key, version)
+	case err != nil || version != formatVersion:
+		return fault.Corrupt.Errorf("%s is damaged", key)
+	}
+	return nil
+}
+
+func newID() string { return strings.ToLower(rand.Text()[:12]) }

@@ -1,0 +1,151 @@
+package ledger
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/keyring"
+	"github.com/contentd/contentd/internal/ref"
+	"github.com/contentd/contentd/redact"
+)
+
+// Kind is what a subject names.
+type Kind string
+
+// The kinds.
+const (
+	ByTrace        Kind = "trace"
+	ByConversation Kind = "conversation"
+	ByUser         Kind = "user"
+	ByValue        Kind = "value"
+)
+
+// Kinds lists them all.
+var Kinds = []Kind{ByTrace, ByConversation, ByUser, ByValue}
+
+// Of returns the trace's id, or its sorted hashes of this kind.
+func (k Kind) Of(t *journal.Trace) []string {
+	switch k {
+	case ByTrace:
+		return []string{t.ID.String()}
+	case ByConversation:
+		return t.Conversations
+	case ByUser:
+		return t.Users
+	case ByValue:
+		return t.Values
+	}
+	return nil
+}
+
+// Subject selects traces, by a trace id or by keyed hashes, never by a raw id
+// or value. The zero value selects none.
+type Subject struct {
+	Kind Kind `json:"kind"`
+	// Any are alternatives, such as two readings of one phone number.
+	Any []string `json:"any,omitempty"`
+	// All must occur together, as the words of a name do.
+	All []string `json:"all,omitempty"`
+}
+
+// Matches reports whether the subject selects t.
+func (s Subject) Matches(t *journal.Trace) bool {
+	has := s.Kind.Of(t)
+	present := func(hash string) bool { _, found := slices.BinarySearch(has, hash); return found }
+	absent := func(hash string) bool { return !present(hash) }
+	return slices.ContainsFunc(s.Any, present) || len(s.All) > 0 && !slices.ContainsFunc(s.All, absent)
+}
+
+// Leads are hashes of which a matching trace has at least one.
+func (s Subject) Leads() []string { return slices.Concat(s.Any, s.All[:min(1, len(s.All))]) }
+
+// Hashes is the subject as the audit log and receipts spell it.
+func (s Subject) Hashes() string { return strings.Join(slices.Concat(s.Any, s.All), ",") }
+
+// term is one id or hash of one tenant.
+type term struct {
+	tenant string
+	kind   Kind
+	hash   string
+}
+
+// terms yields everything that a subject could select t by.
+func terms(t *journal.Trace) func(func(term) bool) {
+	return func(yield func(term) bool) {
+		for _, kind := range Kinds {
+			for _, hash := range kind.Of(t) {
+				if !yield(term{t.Tenant, kind, hash}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// maxSubjectLength bounds what a caller can make the redactor scan.
+const maxSubjectLength = 4096
+
+// Hasher turns what people type into subjects, as the write path would hash it.
+type Hasher struct {
+	Key   *keyring.Key
+	Rules *redact.RuleSet
+}
+
+// Redactor is the tenant's redactor.
+func (h Hasher) Redactor(tenant string) *redact.Redactor {
+	return h.Rules.Redactor(h.Key.Tenant(tenant).Pseudonym, redact.Options{})
+}
+
+// Subject hashes text. No error quotes it.
+func (h Hasher) Subject(tenant string, kind Kind, text string) (Subject, error) {
+	return h.subject(tenant, kind, text, func(redact.Type) bool { return true })
+}
+
+// Individual is Subject, but refuses a value that many people can share.
+func (h Hasher) Individual(tenant string, kind Kind, text string) (Subject, error) {
+	return h.subject(tenant, kind, text, redact.Type.Identifies)
+}
+
+func (h Hasher) subject(tenant string, kind Kind, text string, usable func(redact.Type) bool) (Subject, error) {
+	s := Subject{Kind: kind}
+	if strings.TrimSpace(text) == "" || len(text) > maxSubjectLength {
+		return s, fault.Invalid.Errorf("the %s is blank, or longer than %d bytes", kind, maxSubjectLength)
+	}
+	switch kind {
+	case ByTrace:
+		id, err := ref.ParseTraceID(text)
+		s.Any = []string{id.String()}
+		return s, err
+	case ByConversation:
+		s.Any = []string{h.Key.Tenant(tenant).Conversation(text)}
+	case ByUser:
+		s.Any = []string{h.Key.Tenant(tenant).User(text)}
+	case ByValue:
+		return valueSubject(h.Redactor(tenant).PseudonymsOf(strings.TrimSpace(text)), usable)
+	}
+	return s, nil
+}
+
+func valueSubject(readings []redact.Pseudonym, usable func(redact.Type) bool) (Subject, error) {
+	s := Subject{Kind: ByValue}
+	for _, p := range readings {
+		switch {
+		case !usable(p.Type):
+		case p.Type == redact.Person:
+			s.All = append(s.All, journal.Value(p.Hash))
+		default:
+			s.Any = append(s.Any, journal.Value(p.Hash))
+		}
+	}
+	switch {
+	case len(readings) == 0:
+		return s, fault.Invalid.Errorf("the value is not of a kind that redaction replaces, so no trace is indexed by it: search for it as text")
+	case len(s.Leads()) == 0:
+		return s, fault.Invalid.Errorf("the value reads as %s, which many people can share: give one that identifies a person, such as an email address or a phone number, or a user id", readings[0].Type)
+	}
+	slices.Sort(s.Any)
+	s.Any = slices.Compact(s.Any)
+	return s, nil
+}

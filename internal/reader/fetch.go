@@ -1,0 +1,137 @@
+package reader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/authz/audit"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// Trace returns a whole trace. It needs the read scope. The audit log has it
+// under action, such as "read" or "export".
+func (r *Reader) Trace(ctx context.Context, id ref.TraceID, action string) (*record.Trace, error) {
+	return r.fetch(ctx, authz.Read, id, audit.Event{Action: action})
+}
+
+// Structure returns a trace whose payloads have no Parts. It needs the meta scope.
+func (r *Reader) Structure(ctx context.Context, id ref.TraceID) (*record.Trace, error) {
+	t, err := r.fetch(ctx, authz.Meta, id, audit.Event{Action: "structure"})
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range t.Payloads {
+		p.Parts = nil
+	}
+	return t, nil
+}
+
+// Payload returns the latest content for a reference. It needs the read scope.
+func (r *Reader) Payload(ctx context.Context, at ref.Ref) (*record.Payload, error) {
+	t, err := r.fetch(ctx, authz.Read, at.Trace, audit.Event{Action: "read", Detail: "span " + at.Span.String()})
+	if err != nil {
+		return nil, err
+	}
+	switch p := t.Payload(at.Span, at.Field); {
+	case p == nil:
+		who, _ := authz.FromContext(ctx)
+		return nil, r.whyMissing(ctx, who, at.Trace, "the trace is stored, but "+at.String())
+	case p.Marks&record.StructureOnly != 0:
+		return nil, fault.NotFound.Errorf("%w: under the capture policy, only the shape of these %d bytes was kept; the whole trace shows it",
+			ErrStructureOnly, p.OriginalSize)
+	default:
+		return p, nil
+	}
+}
+
+// fetch writes the audit record while the segments load, once the listing makes
+// success all but certain. If the read then fails, a second record says so.
+func (r *Reader) fetch(ctx context.Context, scope authz.Scopes, id ref.TraceID, event audit.Event) (*record.Trace, error) {
+	who, err := authz.Require(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	event.Traces = []ref.TraceID{id}
+	var early func() error
+	t, err := r.load(ctx, who, id, func() {
+		early = async(func() error { return r.opts.Audit.Record(ctx, event) })
+	})
+	if errors.Is(err, ErrNotReceived) {
+		err = r.whyMissing(ctx, who, id, "trace "+id.String())
+	}
+	if early != nil {
+		if auditErr := early(); auditErr != nil {
+			return nil, auditErr
+		} else if err == nil {
+			return t, nil
+		}
+		event.Detail = "nothing was returned for the record before this one"
+	}
+	event.Outcome = outcome(err)
+	if auditErr := r.opts.Audit.Record(ctx, event); auditErr != nil {
+		return nil, auditErr
+	}
+	return t, err
+}
+
+// async starts f, and returns a function that waits for it.
+func async(f func() error) (wait func() error) {
+	done := make(chan struct{})
+	var err error
+	go func() {
+		defer close(done)
+		err = f()
+	}()
+	return func() error {
+		<-done
+		return err
+	}
+}
+
+// load returns a trace if who may see it, and audits nothing. It calls likely,
+// if that is not nil, when only a surprise could still make it fail.
+func (r *Reader) load(ctx context.Context, who authz.Principal, id ref.TraceID, likely func()) (*record.Trace, error) {
+	if !who.Trace.IsZero() && who.Trace != id {
+		return nil, outOfScope(id)
+	}
+	l := &loading{Reader: r, who: who, id: id}
+	l.start(ctx)
+	err := l.list(ctx)
+	if err == nil {
+		got := async(func() error { return l.get(ctx) })
+		if likely != nil && l.checked() == nil && l.isLikely() {
+			likely()
+		}
+		err = got()
+	}
+	if checkErr := l.checked(); checkErr != nil {
+		return nil, checkErr
+	}
+	described := l.describe()
+	switch _, ordered := r.opts.Ledger.Ordered(&described); {
+	case err != nil && (!l.tombstoned || len(who.Services) > 0):
+		return nil, err
+	case !who.MaySee(id, described.Services):
+		return nil, outOfScope(id)
+	case l.tombstoned || ordered:
+		return nil, erased(id)
+	case len(l.segments) == 0:
+		return nil, fault.NotFound.Errorf("%w", ErrNotReceived)
+	}
+	if expiry := l.policy.Rules.Expiry(&described.Summary); !time.Now().Before(expiry) {
+		holds, err := r.opts.Ledger.Holds(ctx, who.Tenant)
+		if err != nil {
+			return nil, fmt.Errorf("trace %s has expired, and the holds cannot be read: %w", id, err)
+		}
+		if !holds.Cover(&described) {
+			return nil, fault.NotFound.Errorf("%w: trace %s was kept for %s, until %s", ErrExpired, id,
+				l.policy.Rules.Governing(&described.Summary).Keep, expiry.UTC().Format(time.RFC3339))
+		}
+	}
+	return record.Merge(id, l.segments...), nil
+}

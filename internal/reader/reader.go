@@ -1,0 +1,46 @@
+// Package reader is the one way to stored content. Every call checks the
+// caller's scopes and narrowing, hides what is erased or expired, and is in the
+// audit log before it returns.
+package reader
+
+import (
+	"context"
+	"time"
+
+	"github.com/contentd/contentd/authz/audit"
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/catalog"
+	"github.com/contentd/contentd/internal/ledger"
+	"github.com/contentd/contentd/internal/policy"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// maxStaleness is how long a policy, or the erasure of a subject, that was set
+// on another node can take to bind this one. Tombstones bind at once.
+const maxStaleness = time.Second
+
+// Local is the write path of the same node.
+type Local interface {
+	// Spooled returns what is acknowledged and not yet in the bucket.
+	Spooled(tenant string, id ref.TraceID) ([]*record.Trace, error)
+	// Flush puts everything acknowledged so far in the bucket.
+	Flush(ctx context.Context) error
+}
+
+// Options are a reader's parts. Only Local may be nil.
+type Options struct {
+	Bucket   bucket.Reader
+	Ledger   *ledger.Ledger
+	Policies *policy.Cache
+	Catalog  *catalog.Catalog
+	Audit    *audit.Log
+	Hasher   ledger.Hasher
+	Local    Local
+}
+
+// Reader is safe for concurrent use.
+type Reader struct{ opts Options }
+
+// New does no I/O.
+func New(opts Options) *Reader { return &Reader{opts} }
