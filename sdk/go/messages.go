@@ -110,7 +110,7 @@ func contentOfMessages(messages []Message) content {
 			size += syntaxBytes + len(call.Arguments)
 		}
 	}
-	return content{size: size, encode: func() ([]byte, error) {
+	return content{size: size, estimated: true, encode: func() ([]byte, error) {
 		wire := make([]wireMessage, len(messages))
 		for i, m := range messages {
 			wire[i] = m.wire("")
@@ -120,7 +120,7 @@ func contentOfMessages(messages []Message) content {
 }
 
 func contentOfInstructions(text string) content {
-	return content{size: syntaxBytes + len(text), encode: func() ([]byte, error) {
+	return content{size: syntaxBytes + len(text), estimated: true, encode: func() ([]byte, error) {
 		return marshal([]wirePart{{Type: "text", Content: text}})
 	}}
 }
@@ -137,7 +137,7 @@ func contentOfTools(tools []Tool) content {
 	for _, tool := range tools {
 		size += syntaxBytes + len(tool.Description) + len(tool.Parameters)
 	}
-	return content{size: size, encode: func() ([]byte, error) {
+	return content{size: size, estimated: true, encode: func() ([]byte, error) {
 		wire := make([]definition, len(tools))
 		for i, tool := range tools {
 			wire[i] = definition{Type: "function", Name: tool.Name, Description: tool.Description}

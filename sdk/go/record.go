@@ -17,11 +17,14 @@ import (
 	"github.com/contentd/contentd/sdk/go/internal/outbox"
 )
 
-// itemOverhead is about what a queued item takes beyond its content.
-const itemOverhead = 256
+const (
+	// itemOverhead is about what a queued item takes beyond its content.
+	itemOverhead = 256
+	sizeSuffix   = "_size"
+)
 
 // Record stores content as one field of the span in ctx, sampled or not. It
-// sets the attribute <field>_ref to the reference, which it also returns.
+// sets the attributes <field>_ref and <field>_size, and returns the reference.
 //
 // A string or []byte is stored as it is, and any other value as JSON; the
 // caller may change it once Record returns. The metadata, such as user.id, goes
@@ -44,13 +47,24 @@ func (c *Client) record(span trace.Span, field string, content content, metadata
 		TraceId: ids.TraceID().String(), SpanId: ids.SpanID().String(), Field: field,
 		Content: content.data, Attributes: textOf(metadata),
 	}
-	size := itemOverhead + content.size + sizeOf(payload.GetAttributes())
-	if err := c.outbox.Add(outbox.Item{Payload: payload, Encode: content.encode, Size: size}); err != nil {
+	item := outbox.Item{Payload: payload, Encode: content.encode, Size: itemOverhead + content.size + sizeOf(payload.GetAttributes())}
+	if content.estimated && span.IsRecording() {
+		// The size is known once the content is encoded: well before a model replies.
+		item.Encode = func() ([]byte, error) {
+			data, err := content.encode()
+			span.SetAttributes(attribute.Int(field+sizeSuffix, len(data)))
+			return data, err
+		}
+	}
+	if err := c.outbox.Add(item); err != nil {
 		return "", err
 	}
 	reference := ref.Ref{Trace: ref.TraceID(ids.TraceID()), Span: ref.SpanID(ids.SpanID()), Field: field}.String()
 	if span.IsRecording() {
 		span.SetAttributes(attribute.String(field+ref.AttributeSuffix, reference))
+		if !content.estimated {
+			span.SetAttributes(attribute.Int(field+sizeSuffix, content.size))
+		}
 	}
 	return reference, nil
 }
@@ -67,7 +81,9 @@ type content struct {
 	data   []byte
 	encode func() ([]byte, error)
 	size   int
-	err    error
+	// estimated means that size is not exact.
+	estimated bool
+	err       error
 }
 
 func contentOf(value any) content {

@@ -48,7 +48,7 @@ func (s *CallSpan) Finish(result any, err error) {
 		result = []byte(text)
 	}
 	content := contentOf(result)
-	empty := content.encode == nil && isEmpty(content.data)
+	empty := !content.estimated && isEmpty(content.data)
 	if err != nil && empty {
 		return
 	}
