@@ -1,0 +1,27 @@
+"""Sends prompts, replies and tool data to contentd, and leaves references on spans.
+
+Model calls need no code: set OTEL_INSTRUMENTATION_GENAI_COMPLETION_HOOK=contentd.
+For tools and retrieval, use `tool` and `retrieval`, or `record_tool` and
+`record_retrieval`. All of it works on unsampled spans, and only `flush` waits.
+"""
+
+from contentd._calls import agent, record_retrieval, record_tool, retrieval, tool
+from contentd._client import configure, flush, stats
+from contentd._hook import CompletionHook
+from contentd._outbox import Stats
+from contentd._span import Span, record
+
+__all__ = [
+    "CompletionHook",
+    "Span",
+    "Stats",
+    "agent",
+    "configure",
+    "flush",
+    "record",
+    "record_retrieval",
+    "record_tool",
+    "retrieval",
+    "stats",
+    "tool",
+]

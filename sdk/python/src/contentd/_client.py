@@ -1,0 +1,80 @@
+"""The process's one client: its settings, and its life across fork and exit."""
+
+import atexit
+import multiprocessing.util
+import os
+
+from contentd._endpoint import Endpoint
+from contentd._outbox import MAX_ITEM_BYTES, Item, Outbox, Stats
+from contentd._transport import Transport
+
+_DEFAULT_QUEUE_BYTES = 2 * MAX_ITEM_BYTES
+# A dead server holds up an app's exit for no longer than this.
+_DEFAULT_WAIT = 5.0
+
+
+class _Client:
+    endpoint: Endpoint
+
+    def __init__(self) -> None:
+        self.queue_bytes = _DEFAULT_QUEUE_BYTES
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """Also runs in a forked child, which leaves the queue and the connection to its parent."""
+        transport = Transport()
+        self.outbox = Outbox(lambda request: transport.upload(self.endpoint, request), self.queue_bytes)
+        self._in_use = False
+
+    def add(self, item: Item) -> bool:
+        if not self._in_use:
+            try:
+                if not hasattr(self, "endpoint"):
+                    self.endpoint = Endpoint.resolve(None, None, None)
+            except ValueError as error:
+                self.outbox.drop(str(error))
+                return False
+            self._in_use = True
+            if multiprocessing.parent_process():  # Its workers skip atexit.
+                multiprocessing.util.Finalize(None, flush, exitpriority=0)
+        return self.outbox.add(item)
+
+
+client = _Client()
+
+
+def configure(
+    *,
+    server: str | None = None,
+    token: str | None = None,
+    tls_ca: str | os.PathLike[str] | None = None,
+    queue_bytes: int = _DEFAULT_QUEUE_BYTES,
+) -> None:
+    """Sets in code what otherwise comes from $CONTENTD_SERVER, $CONTENTD_TOKEN and $CONTENTD_TLS_CA.
+
+    The server is host:port or unix:PATH. Any host but this one is reached over
+    TLS; put grpc:// in front for plain text, or grpcs:// for TLS to this host too.
+    Raises ValueError for a bad setting; the server may be down.
+    """
+    if queue_bytes <= 0:
+        raise ValueError(f"queue_bytes is {queue_bytes}: want a positive size")
+    client.endpoint = Endpoint.resolve(server, token, tls_ca)
+    client.queue_bytes = client.outbox.max_bytes = queue_bytes
+
+
+def flush(timeout: float = _DEFAULT_WAIT) -> bool:
+    """Waits until the server has durably taken everything recorded so far. It also runs at exit.
+
+    Returns False, and logs why, if the time ran out or anything was dropped since the last flush.
+    """
+    return client.outbox.flush(timeout)
+
+
+def stats() -> Stats:
+    """The counts so far, for the app's own metrics."""
+    return client.outbox.stats()
+
+
+atexit.register(flush)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=client.start_afresh)

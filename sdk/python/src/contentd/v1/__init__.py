@@ -1,0 +1,1 @@
+"""The Upload API's messages, which generate.sh builds from api/proto."""
