@@ -137,7 +137,7 @@ func TestAFloodOfRefusalsCostsLittleAndOutlastsAnOutage(t *testing.T) {
 		records, counts := query(t, l, Filter{Tenant: "default", Outcome: Refused}), map[string]int{}
 		require.LessOrEqual(t, len(records), maxRefusalKinds+2)
 		for _, r := range records {
-			counts[r.Who+"/"+r.Reason] += r.Count
+			counts[r.Who+"/"+r.Reason] += int(r.Count)
 		}
 		require.Equal(t, map[string]int{"/": 10000, "app/curious": 1}, counts)
 	})

@@ -46,9 +46,14 @@ func New(b bucket.Bucket, opts Options) *Log {
 // Record returns once the event is in the bucket, with the caller and their
 // reason from ctx. After an error, the caller must not be answered.
 func (l *Log) Record(ctx context.Context, event Event) error {
+	return l.enqueue(l.describe(ctx, event)).wait(ctx)
+}
+
+// describe is newRecord with the reason, which costs a pass of redaction.
+func (l *Log) describe(ctx context.Context, event Event) Record {
 	r := newRecord(ctx, event)
 	r.Reason = l.CleanReason(r.Tenant, authz.Reason(ctx), event.Conceal...)
-	return l.enqueue(r).wait(ctx)
+	return r
 }
 
 func newRecord(ctx context.Context, event Event) Record {

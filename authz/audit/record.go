@@ -61,7 +61,7 @@ type Record struct {
 	Reason  string `json:"reason,omitempty"`
 	Event
 	// Count is how many like refusals the record stands for.
-	Count int `json:"count,omitempty"`
+	Count uint32 `json:"count,omitempty"`
 }
 
 func tenantPrefix(tenant string) string { return layout.Audit + tenant + "/" }

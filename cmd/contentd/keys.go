@@ -1,0 +1,145 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/contentd/contentd/authz/keys"
+	"github.com/contentd/contentd/internal/when"
+)
+
+func init() { register(groupOperate, newKeysCommand) }
+
+func newKeysCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "keys",
+		Short: "Make keys, and rotate or drop those that sign tokens",
+		Long: `These commands edit files, and need no server. A reader follows its signing key
+file without a restart, and passes the public keys on to the other nodes. With
+several readers, give each the changed file before using a new key's tokens.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(newKeysInitCommand(), newKeysListCommand(), newKeysRotateCommand(), newKeysDropCommand())
+	return command
+}
+
+func newKeysInitCommand() *cobra.Command {
+	var files keys.Files
+	command := &cobra.Command{
+		Use:   "init",
+		Short: "Make the keys for a new fleet, and print their paths",
+		Long:  "Make the pseudonym key and a signing key, to keep in a secret store. A single node needs no such step: its first run makes them.",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			key, err := files.Create()
+			if err != nil {
+				return err
+			}
+			command.PrintErrf("Made keys with the fingerprint %s. Back them up. Every node needs the first file, and readers also the second.\n", key.Fingerprint())
+			_, err = fmt.Fprintf(command.OutOrStdout(), "%s\n%s\n", files.PseudonymPath(), files.SigningPath())
+			return err
+		},
+	}
+	dataDirFlag(command.Flags(), &files.DataDir, "the directory to make keys/ in")
+	return command
+}
+
+func newKeysListCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List the signing keys", Args: cobra.NoArgs}
+	files := signingKeyFlags(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		signing, err := readSigningKeys(files)
+		if err != nil {
+			return err
+		}
+		return printSigningKeys(command.OutOrStdout(), signing)
+	}
+	return command
+}
+
+func printSigningKeys(out io.Writer, signing *keys.Set) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "ID\tCREATED\tSTATE")
+	for _, key := range signing.Keys {
+		state := "verifies until dropped"
+		switch {
+		case key.ID == signing.Active().ID:
+			state = "signs"
+		case key.Expired(time.Now()):
+			state = "ended " + key.Expires.Format(time.RFC3339)
+		case !key.Expires.IsZero():
+			state = "verifies until " + key.Expires.Format(time.RFC3339)
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", key.ID, key.Created.Format(time.RFC3339), state)
+	}
+	return table.Flush()
+}
+
+func newKeysRotateCommand() *cobra.Command {
+	var overlapText string
+	var startOver bool
+	command := &cobra.Command{
+		Use:     "rotate",
+		Short:   "Add a key that signs new tokens; old tokens go on working",
+		Example: "  contentd keys rotate --overlap 30d",
+		Args:    cobra.NoArgs,
+	}
+	files := signingKeyFlags(command)
+	command.Flags().StringVar(&overlapText, "overlap", "", "end the older keys after this long (default when they are dropped)")
+	command.Flags().BoolVar(&startOver, "start-over", false, "end every older key, and so every token, now; works even if the file is lost")
+	command.MarkFlagsMutuallyExclusive("overlap", "start-over")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		var overlap *time.Duration
+		if command.Flags().Changed("overlap") {
+			d, err := when.ParseDuration(overlapText)
+			if err != nil {
+				return fmt.Errorf("--overlap: %w", err)
+			}
+			overlap = &d
+		}
+		if startOver {
+			overlap = new(time.Duration)
+		}
+		return editSigningKeys(command, files, startOver, func(signing *keys.Set) error {
+			signing.Rotate(time.Now(), overlap)
+			return nil
+		})
+	}
+	return command
+}
+
+func newKeysDropCommand() *cobra.Command {
+	command := &cobra.Command{Use: "drop ID", Short: "Remove a signing key, which ends its tokens", Args: cobra.ExactArgs(1)}
+	files := signingKeyFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		return editSigningKeys(command, files, false, func(signing *keys.Set) error {
+			return signing.Drop(strings.ToLower(strings.TrimSpace(args[0])), time.Now())
+		})
+	}
+	return command
+}
+
+func editSigningKeys(command *cobra.Command, files *keys.Files, mayBeLost bool, edit func(*keys.Set) error) error {
+	signing, err := readSigningKeys(files)
+	if mayBeLost && errors.Is(err, fs.ErrNotExist) {
+		signing, err = new(keys.Set), nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := edit(signing); err != nil {
+		return err
+	}
+	if err := files.WriteSigning(signing); err != nil {
+		return err
+	}
+	return printSigningKeys(command.OutOrStdout(), signing)
+}
