@@ -49,6 +49,7 @@ func measures() (all []measure) {
 		measure{"fetch", (*bench).fetch},
 		measure{"commands", (*bench).commands},
 		measure{"hooks", (*bench).hooks},
+		measure{"go-sdk", (*bench).goSDK},
 	)
 }
 

@@ -81,6 +81,18 @@ func judgeTranscripts(r *report, all results) {
 	r.atMost("Peak memory on transcripts", ours.peakMiB(), 200, "%s MiB")
 	r.atLeast("Bytes sent for each one stored, journal included", ratio(ours.sent, ours.stored()), 40, "%s")
 	r.atMost("PUTs for a trace", ratio(ours.puts(), len(ours.load)), 1.1, "%s")
+
+	// Dollars for one PUT, and for one byte kept a month.
+	const putPrice, bytePrice = 0.005 / 1000, 0.023 / (1 << 30)
+	table := r.table("A million traces like these", "Server", "PUTs", "GB stored", "CPU hours", "$ for PUTs", "$ a month for storage")
+	for _, e := range []entry{write, plain, redacting} {
+		if result := all[e]; result != nil {
+			scale := 1e6 / float64(len(result.load))
+			puts, stored := scale*float64(result.puts()), scale*float64(result.stored())
+			hours := scale * megabytes(result.sent) / result.rate() / 3600
+			table.add(e.contender.Title, figure(puts), figure(stored/1e9), figure(hours), figure(puts*putPrice), figure(stored*bytePrice))
+		}
+	}
 }
 
 func judgeFresh(r *report, all results) {
