@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 
@@ -14,20 +13,19 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/authz/keys"
 	"github.com/contentd/contentd/bench/internal/load"
+	"github.com/contentd/contentd/internal/layout"
 )
 
-// makeKeys has a first run make the keys that every later node shares.
-func (l *Lab) makeKeys(ctx context.Context) error {
-	first, err := l.Start(ctx, AllRoles, Options{})
-	if err != nil {
+// makeKeys makes the keys that every node shares, and a token.
+func (l *Lab) makeKeys() (err error) {
+	l.keys = keys.Files{DataDir: l.Dir}
+	if _, err := l.keys.Create(); err != nil {
 		return err
 	}
-	if _, err := first.Stop(); err != nil {
-		return err
-	}
-	l.keys = filepath.Join(first.dir, "keys")
-	l.Token, err = Output(l.Command(ctx, l.Contentd, "token", "--data-dir", first.dir, "--scope", "write,read,admin", "--ttl", "12h"))
+	l.Token, err = authz.LocalToken(l.keys, layout.DefaultTenant)
 	return err
 }
 
@@ -35,12 +33,11 @@ func (l *Lab) startContentd(ctx context.Context, s *Server, addrs [2]string, opt
 	args := append([]string{
 		"serve", "--roles", s.contender.roles, "--data-dir", s.dir, "--grpc-addr", addrs[0], "--http-addr", addrs[1],
 		"--store", fmt.Sprintf("s3://%s/%s?endpoint=%s&region=%s", bucket, strings.TrimSuffix(s.Prefix, "/"), l.S3.admin.URL, region),
+		"--pseudonym-key-file", l.keys.PseudonymPath(),
+		"--shutdown-grace", "0", // the senders are done by then
 	}, options.Flags...)
-	if l.keys != "" {
-		args = append(args, "--pseudonym-key", filepath.Join(l.keys, "pseudonym.key"))
-		if s.contender != Write {
-			args = append(args, "--signing-key", filepath.Join(l.keys, "signing.key"))
-		}
+	if s.contender != Write {
+		args = append(args, "--signing-key-file", l.keys.SigningPath())
 	}
 	return l.start(ctx, func() error {
 		_, err := s.Do(ctx, http.MethodGet, "/readyz", nil, nil)

@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/contentd/contentd/authz/keys"
 )
 
 // Lab is the place where contenders run.
@@ -25,7 +27,7 @@ type Lab struct {
 	S3        *S3
 	// Contentd is the binary, and Token lets it read and administer.
 	Contentd, Token string
-	keys            string
+	keys            keys.Files
 	collector       func() (string, error)
 }
 
@@ -59,7 +61,7 @@ func Open(ctx context.Context, contentd string) (_ *Lab, err error) {
 			return nil, err
 		}
 	}
-	return l, l.makeKeys(ctx)
+	return l, l.makeKeys()
 }
 
 // Close stops MinIO and removes all that the contenders wrote.
