@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/durable"
 	"github.com/contentd/contentd/internal/fault"
 	"github.com/contentd/contentd/internal/layout"
 	"github.com/contentd/contentd/internal/when"
@@ -222,22 +223,10 @@ func (c *Cache) publish(s *snapshot) {
 	}
 }
 
-// save replaces the copy whole. A crash leaves the old one or the new.
 func save(path string, s *snapshot) error {
 	body, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(body)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return durable.WriteFile(path, body)
 }
