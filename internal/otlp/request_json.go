@@ -20,7 +20,8 @@ const (
 
 // ProtoFromJSON converts an OTLP/JSON request to protobuf.
 func ProtoFromJSON(signal Signal, body []byte) ([]byte, error) {
-	switch extent := jsonscan.Value(body); {
+	extent := jsonscan.Value(body)
+	switch {
 	case extent.Depth > maxJSONDepth:
 		return nil, errTooDeep
 	case extent.Containers > maxJSONObjects:
@@ -33,7 +34,8 @@ func ProtoFromJSON(signal Signal, body []byte) ([]byte, error) {
 	if signal == Logs {
 		request = plogotlp.NewExportRequest()
 	}
-	if request.UnmarshalJSON(body) == nil {
+	// The parser stops after one value, and would drop a second request in silence.
+	if extent.End > 0 && jsonscan.SkipSpace(body, extent.End) == len(body) && request.UnmarshalJSON(body) == nil {
 		return request.MarshalProto()
 	}
 	// The parser's own error quotes the text around the fault.

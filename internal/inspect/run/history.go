@@ -138,7 +138,9 @@ func (h *history) remember(step *Step) {
 	}
 }
 
-func idKey(call chat.Part) uint64 { return chat.Chain(chat.TextKey(call.CallID), chat.TextKey(call.Tool)) }
+func idKey(call chat.Part) uint64 {
+	return chat.Chain(chat.TextKey(call.CallID), chat.TextKey(call.Tool))
+}
 
 // author is the latest call whose reply m repeats, in whole or in part.
 func (h *history) author(m *chat.Message) *Step {

@@ -100,9 +100,13 @@ func (b *builder) isNews(text string) bool {
 	return !known
 }
 
-func isProse(text string) bool { return strings.Contains(text, " ") || len(text) > 64 || !isASCII(text) }
+func isProse(text string) bool {
+	return strings.Contains(text, " ") || len(text) > 64 || !isASCII(text)
+}
 
-func isASCII(text string) bool { return !strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) }
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > '~' })
+}
 
 func (b *builder) showText(text string) {
 	b.shown[chat.TextKey(text)] = true

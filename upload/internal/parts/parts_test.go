@@ -1,0 +1,114 @@
+package parts
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/redact"
+)
+
+func redactor(t require.TestingT, key string) *redact.Redactor {
+	rules, err := redact.Compile(redact.Rules{})
+	require.NoError(t, err)
+	return rules.Redactor([]byte(strings.Repeat(key, 32)), redact.Options{})
+}
+
+func split(table *Table, p *Processor, content string) (Split, string) {
+	var out Split
+	table.Split(Payload{Processor: p, Field: "f", Content: []byte(content)}, &out)
+	return out, string(bytes.Join(out.Stored, nil))
+}
+
+// almostJSON is made of the pieces that move a cutter, so most of it is broken in some way.
+var almostJSON = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
+	`[`, `]`, `{`, `}`, `,`, ` `, `"`, `\`, `:`, `{"messages":[`, `{"a":1}`, `,{"b":"}"}`, `[{"a":1}`, "\xff", "\x00", ` "ann@example.org" `,
+}), 0, 12), func(pieces []string) string { return strings.Join(pieces, "") })
+
+func TestRememberingNeverChangesTheResult(t *testing.T) {
+	p := NewProcessor(redactor(t, "a"), nil, func(err error) { t.Error(err) })
+	rapid.Check(t, func(t *rapid.T) {
+		table, history := NewTable(NewCache(1<<20)), ""
+		var segment [][]byte
+		for range 8 {
+			history = history[:rapid.IntRange(0, len(history)).Draw(t, "kept")] + almostJSON.Draw(t, "more")
+			_, want := split(NewTable(NewCache(0)), p, history)
+			out, got := split(table, p, history)
+			require.Equal(t, want, got)
+			if !strings.Contains(history, "@") {
+				require.Equal(t, history, got)
+			}
+			require.NotContains(t, got, "ann@example.org")
+
+			segment = append(segment, out.New...)
+			for i, number := range out.Numbers {
+				require.Equal(t, out.Stored[i], segment[number])
+			}
+		}
+	})
+}
+
+func TestAHistoryAddsOnlyItsNewMessages(t *testing.T) {
+	p := NewProcessor(redactor(t, "a"), nil, nil)
+	for _, wrap := range []string{`[%s]`, "[\n  %s\n]", `{"model":"m","tools":[{"messages":[]}],"messages":[%s],"n":1}`} {
+		table := NewTable(NewCache(1 << 20))
+		var messages []string
+		for turn := range 40 {
+			messages = append(messages, fmt.Sprintf(`{"role":"user","content":"turn %d \"]}"}`, turn))
+			window := fmt.Sprintf(wrap, strings.Join(messages[max(0, turn-20):], ", "))
+			out, got := split(table, p, window)
+			require.Equal(t, window, got)
+			if turn > 0 {
+				require.LessOrEqual(t, len(out.New), 2, "the new message, and the first of a sliding window")
+			}
+		}
+	}
+}
+
+func TestTheCacheIsNotSharedBetweenTenants(t *testing.T) {
+	cache, content := NewCache(1<<20), `[{"content":"ann@example.org"}]`
+	_, first := split(NewTable(cache), NewProcessor(redactor(t, "a"), nil, nil), content)
+	out, second := split(NewTable(cache), NewProcessor(redactor(t, "b"), nil, nil), content)
+	require.NotEqual(t, first, second)
+	require.Len(t, out.New, 2)
+}
+
+func TestTheCacheStaysWithinItsLimit(t *testing.T) {
+	cache, p := NewCache(100_000), NewProcessor(redactor(t, "a"), nil, nil)
+	for i := range 1000 {
+		split(NewTable(cache), p, fmt.Sprint(i, strings.Repeat(" word", 200)))
+	}
+	require.Less(t, len(cache.recent)+len(cache.older), 100)
+}
+
+func TestShapesKeepStructureAndNoWords(t *testing.T) {
+	p := NewProcessor(redactor(t, "a"), sha256.New, nil)
+	out, got := split(NewTable(NewCache(0)), p, `[{"role":"user","content":"canary","Canary Key":[424242,true,null]},{"role":"canary","content":"canary"}]`)
+	require.Equal(t, record.StructureOnly, out.Marks)
+	require.NotRegexp(t, `(?i)canary|424242|true`, got)
+	var messages []map[string]any
+	require.NoError(t, json.Unmarshal([]byte(got), &messages))
+	require.Equal(t, "user", messages[0]["role"])
+	require.Regexp(t, `^<6 bytes [0-9a-f]{16}>$`, messages[0]["content"])
+	require.Equal(t, messages[0]["content"], messages[1]["content"])
+
+	for _, content := range []string{`canary: yes`, `[{"content":"canary`, `{'canary': 1}`, `[{"a":1}] canary`} {
+		_, got := split(NewTable(NewCache(0)), p, content)
+		require.NotContains(t, got, "canary")
+	}
+}
+
+func TestIsCutShort(t *testing.T) {
+	for content, want := range map[string]bool{
+		`[{"content":"ab`: true, `{"a":[1,2]`: true, `{"a":1}`: false, `{"a":1} and more`: false, `[INFO started`: false, `{`: false, ``: false,
+	} {
+		require.Equal(t, want, IsCutShort([]byte(content)), content)
+	}
+}
