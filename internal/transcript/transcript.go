@@ -84,8 +84,12 @@ func (t *Transcript) readSettings(o rawjson.Object) {
 	t.ID, t.Model = o.Get("id", "conversation_id").Text(), o.Get("model").Str()
 	t.User = cmp.Or(userID(o), userID(o.Get("metadata").Object()))
 	t.tools = o.Get("tools", "functions")
+	known := []string{"id", "model", "messages", "tools", "functions"}
+	if o.Has("trace_id") { // a full export, whose records say again what its messages do
+		known = append(known, "spans", "payloads")
+	}
 	for _, m := range o {
-		if !slices.Contains([]string{"id", "model", "messages", "tools", "functions"}, m.Key) {
+		if !slices.Contains(known, m.Key) {
 			t.Metadata = append(t.Metadata, m)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/genai/chat"
@@ -123,7 +122,7 @@ func (p *parser) read(it item, speaker string) chat.Document {
 		}
 		return chat.Document{Messages: []*chat.Message{chat.NewMessage(speaker, chat.Part{Kind: plainReplies[it.key], Text: it.text()})}}
 	}
-	if doc, ok := p.readList(it.parts, speaker); ok {
+	if doc, ok := p.readList(it, speaker); ok {
 		return doc
 	}
 	return chat.Read(it.content(), speaker)
@@ -145,16 +144,38 @@ func readEvent(it item) chat.Document {
 	return chat.ReadEvent(content, it.speaker)
 }
 
-// readList reads a list that the write path has cut after each message.
-func (p *parser) readList(parts [][]byte, speaker string) (doc chat.Document, ok bool) {
-	if len(parts) < 2 || !bytes.HasPrefix(bytes.TrimSpace(parts[0]), []byte("[")) {
-		return doc, false
+// envelope is the content without its list of messages, if the write path has cut it at one.
+func (it item) envelope() []byte {
+	if n := len(it.parts); n > 2 {
+		if head := it.parts[0]; bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) && bytes.HasSuffix(head, []byte("[")) {
+			return slices.Concat(head, it.parts[n-1])
+		}
+		return nil
 	}
-	if end := bytes.TrimSpace(parts[len(parts)-1]); string(end) != "]" {
-		return doc, false
-	}
-	parts = parts[:len(parts)-1]
+	return it.content()
+}
 
+// readList reads a list, bare or inside a request, that the write path has cut after each message.
+func (p *parser) readList(it item, speaker string) (chat.Document, bool) {
+	n := len(it.parts)
+	if n < 2 {
+		return chat.Document{}, false
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(it.parts[0]), []byte("[")) && string(bytes.TrimSpace(it.parts[n-1])) == "]" {
+		return p.readElements(it.parts[:n-1], speaker)
+	}
+	envelope := it.envelope()
+	if n == 2 || envelope == nil || !bytes.HasPrefix(bytes.TrimSpace(it.parts[n-1]), []byte("]")) {
+		return chat.Document{}, false
+	}
+	doc, ok := p.readElements(it.parts[1:n-1], speaker)
+	if settings := p.readPart(envelope, speaker); len(settings.Messages)+len(settings.Tools) > 0 {
+		doc.Messages, doc.Tools = slices.Concat(settings.Messages, doc.Messages), settings.Tools
+	}
+	return doc, ok && rawjson.Parse(envelope) != nil
+}
+
+func (p *parser) readElements(parts [][]byte, speaker string) (doc chat.Document, ok bool) {
 	list := p.last[speaker]
 	if list == nil {
 		list = &parsedList{}
@@ -169,32 +190,31 @@ func (p *parser) readList(parts [][]byte, speaker string) (doc chat.Document, ok
 	}
 	if common < len(list.parts) { // an earlier list owns the memory that follows
 		doc.Messages, doc.Tools = slices.Clip(doc.Messages), slices.Clip(doc.Tools)
+		if common > 0 {
+			list.docs[common-1] = doc
+		}
 	}
 	list.parts, list.docs = parts[:common], list.docs[:common]
 	for i, part := range parts[common:] {
-		one, ok := p.readPart(part, speaker)
-		if !ok {
+		one := p.readPart(bytes.TrimLeft(part, "[, \t\r\n"), speaker)
+		// Bare text parts add up to one message, so they cannot be read apart.
+		if !one.HasRoles && (len(one.Messages) != 1 || one.Messages[0].Role == speaker) {
 			return doc, false
 		}
 		doc.Append(one)
 		list.parts, list.docs = parts[:common+i+1], append(list.docs, doc)
 	}
-	if common == len(parts) {
-		list.docs[common-1] = doc
-	}
 	return doc, true
 }
 
-func (p *parser) readPart(part []byte, speaker string) (chat.Document, bool) {
+func (p *parser) readPart(part []byte, speaker string) chat.Document {
 	key := partKey{speaker, wire.String(part)}
 	doc, seen := p.parts[key]
 	if !seen {
-		if message := rawjson.ParseText(strings.TrimLeft(key.text, "[, \t\r\n")); message.IsObject() {
-			doc = chat.Read(message, speaker)
-		}
+		doc = chat.Read(part, speaker)
 		p.parts[key] = doc
 	}
-	return doc, doc.HasRoles
+	return doc
 }
 
 // definitions reads tool definitions. Equal content gives the same slice.

@@ -49,7 +49,7 @@ func (h *history) continues(step *Step) (fresh, edited []*chat.Message) {
 	case extended != nil && known == len(turns) && echo >= 0 && h.author(turns[echo]) == extended:
 		step.Previous, known = extended, echo
 	case extended != nil && (echo < known || echo == known && replied(extended, turns[echo])):
-		step.Previous, step.cumulative = extended, true
+		step.Previous, step.Cumulative = extended, true
 	case echo >= 0:
 		step.Previous, known = h.author(turns[echo]), echo
 		for known > 0 && h.author(turns[known-1]) == step.Previous {
@@ -115,7 +115,7 @@ func (h *history) compare(step *Step, kept []*chat.Message) (edited []*chat.Mess
 		}
 	}
 	// A call that never resends anything has lost nothing: its history is kept elsewhere.
-	if step.cumulative = matched > 0 || step.Previous.cumulative; step.cumulative {
+	if step.Cumulative = matched > 0 || step.Previous.Cumulative; step.Cumulative {
 		step.Dropped = max(0, total-len(kept))
 	}
 	return edited

@@ -22,7 +22,7 @@ func (b *builder) addLoose(s *Span, items []item) {
 		})
 	}
 	if len(items) > 0 {
-		b.add(&Step{Kind: Other, Span: s, Name: s.Name, loose: items})
+		b.add(&Step{Kind: Other, Span: s, Name: s.Name, Aside: true, loose: items})
 	}
 }
 

@@ -129,8 +129,8 @@ func (b *builder) offered(s *Span, input chat.Document, byRole map[genai.Role][]
 		return input.Tools
 	}
 	for _, it := range s.items() {
-		if it.readable() && len(it.parts) == 1 && (it.role == genai.Messages || it.role == genai.Input || it.key == "llm.invocation_parameters") {
-			request := rawjson.Parse(it.parts[0]).Object()
+		if it.readable() && (it.role == genai.Messages || it.role == genai.Input || it.key == "llm.invocation_parameters") {
+			request := rawjson.Parse(it.envelope()).Object()
 			if tools := cmp.Or(request.Get("tools").Text(), request.Get("config").Get("tools").Text()); tools != "" {
 				return b.definitions([]byte(tools))
 			}

@@ -62,9 +62,9 @@ type Span struct {
 	Trace         *Trace
 	Depth         int
 	Kind          Kind
-	// Agent is that of the nearest span, from this one up, that names one.
-	Agent    string
-	Payloads []*record.Payload
+	// Agent and ConfigHash are those of the nearest span, from this one up, that has one.
+	Agent, ConfigHash string
+	Payloads          []*record.Payload
 
 	children []*Span
 	// began orders siblings. For a span with no record, it is a payload's time.
@@ -106,11 +106,15 @@ type Step struct {
 	Asked []*Call
 	// Recalled steps are known only from the history that a later call was sent.
 	Recalled bool
+	// Aside steps hold what an agent or chain has, and no model call was sent or wrote.
+	Aside bool
 
 	// Request is all that a model call was sent.
 	Request
 	// Previous is the model call whose history this one continues, if any.
 	Previous *Step
+	// Cumulative means that the record of this call, or of one before it, repeats its history.
+	Cumulative bool
 	// Earlier counts the messages of Request that earlier steps hold, and
 	// Dropped those of Previous that are gone.
 	Earlier, Dropped int
@@ -121,8 +125,6 @@ type Step struct {
 	Call   *Call
 	Fields []Field
 
-	// cumulative means that this call, or one before it, was sent its history.
-	cumulative bool
 	// loose is content that is shown only if nothing else in the trace shows it.
 	loose []item
 }
@@ -153,6 +155,8 @@ type Call struct {
 	// Seen is what the model was told, if that is not Result.
 	Seen   string
 	Failed bool
+	// Told is the message that gave the model the result, if one is on record.
+	Told *chat.Message
 	// AskedIn is the step whose reply made the call, and Step the call's own.
 	AskedIn, Step *Step
 }

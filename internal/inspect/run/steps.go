@@ -147,7 +147,7 @@ func (b *builder) absorb(s *Span, messages []*chat.Message, recalled bool) (rest
 	for _, m := range messages {
 		switch m.Role {
 		case chat.Tool:
-			if b.answer(m.Parts[0]) {
+			if b.answer(m) {
 				continue
 			}
 		case chat.Assistant:

@@ -124,12 +124,13 @@ func mostSpecific(items []item) string {
 }
 
 // answer gives a result in a prompt to its call, and reports whether it has one.
-func (b *builder) answer(result chat.Part) bool {
+func (b *builder) answer(m *chat.Message) bool {
+	result := m.Parts[0]
 	call, ok := b.unanswered.Take(result)
 	if !ok {
 		return false
 	}
-	call.Failed = call.Failed || result.Failed
+	call.Told, call.Failed = m, call.Failed || result.Failed
 	b.shown[result.Key] = true
 	switch {
 	case !call.Answered:

@@ -112,9 +112,10 @@ func (t *Trace) place(span, parent *Span, placed map[*Span]bool) {
 	}
 	placed[span] = true
 	t.Tree = append(t.Tree, span)
-	span.Agent = span.Find(genai.Agent)
+	span.Agent, span.ConfigHash = span.Find(genai.Agent), span.Find(genai.ConfigHash)
 	if parent != nil {
-		span.Depth, span.Agent = parent.Depth+1, cmp.Or(span.Agent, parent.Agent)
+		span.Depth = parent.Depth + 1
+		span.Agent, span.ConfigHash = cmp.Or(span.Agent, parent.Agent), cmp.Or(span.ConfigHash, parent.ConfigHash)
 	}
 	span.children = slices.DeleteFunc(span.children, func(child *Span) bool { return placed[child] })
 	sortSiblings(span.children)

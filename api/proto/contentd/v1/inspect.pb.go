@@ -1407,7 +1407,9 @@ type GetFeedResponse struct {
 	TracesRead         int32        `protobuf:"varint,2,opt,name=traces_read,json=tracesRead,proto3" json:"traces_read,omitempty"`
 	TracesWithFindings int32        `protobuf:"varint,3,opt,name=traces_with_findings,json=tracesWithFindings,proto3" json:"traces_with_findings,omitempty"`
 	// The search had more than max_traces.
-	More          bool `protobuf:"varint,4,opt,name=more,proto3" json:"more,omitempty"`
+	More bool `protobuf:"varint,4,opt,name=more,proto3" json:"more,omitempty"`
+	// Traces that had to be left out, and why.
+	Notes         []string `protobuf:"bytes,5,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1468,6 +1470,13 @@ func (x *GetFeedResponse) GetMore() bool {
 		return x.More
 	}
 	return false
+}
+
+func (x *GetFeedResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
 }
 
 // FeedGroup is the findings of one kind, tool and config hash.
@@ -1639,7 +1648,7 @@ type DiffResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	A     string                 `protobuf:"bytes,1,opt,name=a,proto3" json:"a,omitempty"`
 	B     string                 `protobuf:"bytes,2,opt,name=b,proto3" json:"b,omitempty"`
-	// Every step of both runs, in order.
+	// The steps of both runs, in order, but for those of kind other.
 	Pairs []*StepPair `protobuf:"bytes,3,rep,name=pairs,proto3" json:"pairs,omitempty"`
 	// The first pair that differs, from 1; zero if the runs are the same.
 	FirstDifference int32 `protobuf:"varint,4,opt,name=first_difference,json=firstDifference,proto3" json:"first_difference,omitempty"`
@@ -1863,8 +1872,9 @@ type ExportRequest struct {
 	// Trace ids, or else a filter.
 	TraceIds []string `protobuf:"bytes,1,rep,name=trace_ids,json=traceIds,proto3" json:"trace_ids,omitempty"`
 	Filter   *Filter  `protobuf:"bytes,2,opt,name=filter,proto3" json:"filter,omitempty"`
-	// chat, the default, gives OpenAI chat transcripts: a line for each thread of
-	// messages. full gives a line for each trace, with every span and payload.
+	// chat gives OpenAI chat transcripts: a line for each thread of messages. full
+	// gives a line for each trace, with every span and payload. The default is
+	// chat, or full for a filter by user or value.
 	Format        string `protobuf:"bytes,3,opt,name=format,proto3" json:"format,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2115,13 +2125,14 @@ const file_contentd_v1_inspect_proto_rawDesc = "" +
 	"\x06filter\x18\x01 \x01(\v2\x13.contentd.v1.FilterR\x06filter\x12\x1d\n" +
 	"\n" +
 	"max_traces\x18\x02 \x01(\x05R\tmaxTraces\x12\x12\n" +
-	"\x04kind\x18\x03 \x01(\tR\x04kind\"\xa8\x01\n" +
+	"\x04kind\x18\x03 \x01(\tR\x04kind\"\xbe\x01\n" +
 	"\x0fGetFeedResponse\x12.\n" +
 	"\x06groups\x18\x01 \x03(\v2\x16.contentd.v1.FeedGroupR\x06groups\x12\x1f\n" +
 	"\vtraces_read\x18\x02 \x01(\x05R\n" +
 	"tracesRead\x120\n" +
 	"\x14traces_with_findings\x18\x03 \x01(\x05R\x12tracesWithFindings\x12\x12\n" +
-	"\x04more\x18\x04 \x01(\bR\x04more\"\xae\x02\n" +
+	"\x04more\x18\x04 \x01(\bR\x04more\x12\x14\n" +
+	"\x05notes\x18\x05 \x03(\tR\x05notes\"\xae\x02\n" +
 	"\tFeedGroup\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1f\n" +

@@ -1,0 +1,58 @@
+package export
+
+import (
+	"bytes"
+	"io"
+	"slices"
+
+	"github.com/contentd/contentd/internal/inspect/run"
+	"github.com/contentd/contentd/internal/rawjson"
+	"github.com/contentd/contentd/internal/readapi"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/tracejson"
+)
+
+// Full writes a trace on one line: what `get --json` gives, and before it, for
+// people to read, the longest thread as "messages".
+func Full(out io.Writer, t *record.Trace) error {
+	start := []byte("{")
+	if all := threads(run.Build(t)); len(all) > 0 {
+		longest := slices.MaxFunc(all, func(a, b *thread) int { return len(a.input) + len(a.after) - len(b.input) - len(b.after) })
+		line, err := lineOf(slices.DeleteFunc(longest.transcript(), isTraceKey))
+		if err != nil {
+			return err
+		}
+		start = append(bytes.TrimSuffix(line, []byte("}\n")), ',')
+	}
+	w := tracejson.NewWriter(&oneLine{out: out, start: start}, t.ID.String())
+	for _, span := range t.Spans {
+		w.Span(readapi.StoredSpan(t.ID, span))
+	}
+	for _, p := range t.Payloads {
+		w.Payload(readapi.PayloadInfo(t.ID, p), p.Parts...)
+	}
+	if err := w.Close(); err != nil {
+		return err
+	}
+	_, err := io.WriteString(out, "\n")
+	return err
+}
+
+// oneLine drops the line breaks between JSON values, and puts start in place of the opening brace.
+type oneLine struct {
+	out   io.Writer
+	start []byte
+}
+
+func (l *oneLine) Write(p []byte) (int, error) {
+	text := bytes.ReplaceAll(p, []byte("\n"), nil)
+	if l.start != nil {
+		text, l.start = append(l.start, text[1:]...), nil
+	}
+	_, err := l.out.Write(text)
+	return len(p), err
+}
+
+func isTraceKey(m rawjson.Member) bool {
+	return m.Key == "trace_id" || m.Key == "spans" || m.Key == "payloads"
+}

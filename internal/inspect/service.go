@@ -1,0 +1,187 @@
+// Package inspect is InspectService: runs, findings, the error feed, diffs and
+// exports. It reaches content only through the read path, which authorises and
+// audits. Its subpackages hold the logic, and do no I/O.
+package inspect
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"google.golang.org/grpc"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/httpapi"
+	"github.com/contentd/contentd/internal/inspect/diagnose"
+	"github.com/contentd/contentd/internal/inspect/diff"
+	"github.com/contentd/contentd/internal/inspect/run"
+	"github.com/contentd/contentd/internal/inspect/view"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// Reader is the read path. Each call is audited under action.
+type Reader interface {
+	Trace(ctx context.Context, id ref.TraceID, action string) (*record.Trace, error)
+	Structure(ctx context.Context, id ref.TraceID) (*record.Trace, error)
+	Each(ctx context.Context, filter *contentdv1.Filter, action string, visit func(*record.Trace) error) error
+}
+
+// Service implements InspectService.
+type Service struct {
+	contentdv1.UnimplementedInspectServiceServer
+	reader Reader
+}
+
+// New returns a service that reads through reader.
+func New(reader Reader) *Service { return &Service{reader: reader} }
+
+// Register adds the service and its JSON routes to a node's listeners.
+func (s *Service) Register(server grpc.ServiceRegistrar, mux *http.ServeMux) {
+	contentdv1.RegisterInspectServiceServer(server, s)
+	httpapi.Unary(mux, "GET /api/v1/run", s.GetRun)
+	httpapi.Unary(mux, "GET /api/v1/diagnose", s.Diagnose)
+	httpapi.Unary(mux, "GET /api/v1/feed", s.GetFeed)
+	httpapi.Unary(mux, "POST /api/v1/feed", s.GetFeed)
+	httpapi.Unary(mux, "GET /api/v1/diff", s.Diff)
+	httpapi.Handle(mux, "POST /api/v1/export", s.exportHTTP)
+}
+
+// GetRun returns a trace or a conversation as spans, steps and findings.
+func (s *Service) GetRun(ctx context.Context, request *contentdv1.GetRunRequest) (*contentdv1.GetRunResponse, error) {
+	if request.GetTraceId() != "" && request.GetConversation() == "" && !mayRead(ctx) {
+		return s.structure(ctx, request.GetTraceId())
+	}
+	found, err := s.load(ctx, request.GetTraceId(), request.GetConversation(), "read")
+	if err == nil && request.GetFollowLinks() {
+		err = s.followLinks(ctx, found)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := run.Build(found.traces...)
+	reply := &contentdv1.GetRunResponse{Findings: view.Findings(diagnose.Run(r)...), Notes: found.notes}
+	for _, t := range r.Traces {
+		v := view.Trace(t, view.TextLimit(request.GetMaxTextBytes()))
+		if from, linked := found.linkedFrom[t.ID]; linked {
+			v.LinkedFrom = view.Link(from)
+		}
+		reply.Traces = append(reply.Traces, v)
+	}
+	return reply, nil
+}
+
+func mayRead(ctx context.Context) bool {
+	caller, _ := authz.FromContext(ctx) // the read path refuses an unknown one
+	return caller.Scopes.Has(authz.Read)
+}
+
+func (s *Service) structure(ctx context.Context, traceID string) (*contentdv1.GetRunResponse, error) {
+	id, err := parseTrace(traceID)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := s.reader.Structure(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	t := run.Build(stored).Traces[0]
+	t.Steps = nil
+	return &contentdv1.GetRunResponse{
+		Traces: []*contentdv1.TraceView{view.Trace(t, 0)},
+		Notes:  []string{"The token has no read scope, so the trace comes without its content."},
+	}, nil
+}
+
+// Diagnose lists leads on where a trace or a conversation went wrong.
+func (s *Service) Diagnose(ctx context.Context, request *contentdv1.DiagnoseRequest) (*contentdv1.DiagnoseResponse, error) {
+	found, err := s.load(ctx, request.GetTraceId(), request.GetConversation(), "diagnose")
+	if err != nil {
+		return nil, err
+	}
+	r := run.Build(found.traces...)
+	return &contentdv1.DiagnoseResponse{Findings: view.Findings(diagnose.Run(r)...), Notes: append(found.notes, blindSpots(r)...)}, nil
+}
+
+// blindSpots says why a lack of findings may mean little.
+func blindSpots(r *run.Run) (notes []string) {
+	var marks record.Marks
+	dropped := false
+	for _, t := range r.Traces {
+		for _, p := range t.Payloads {
+			marks |= p.Marks
+		}
+		for _, span := range t.Spans {
+			dropped = dropped || span.DroppedAttributes > 0
+		}
+	}
+	if len(r.Steps) == 0 {
+		notes = append(notes, "There are no model calls, tool calls or messages to check.")
+	}
+	if marks&record.StructureOnly != 0 {
+		notes = append(notes, "Some content was kept as structure only, and could not be checked.")
+	}
+	if marks&(record.Cut|record.CutUpstream|record.Withheld) != 0 || dropped {
+		notes = append(notes, "Some content was cut or lost before it was stored, so findings may be missing or wrong.")
+	}
+	return notes
+}
+
+// Diff aligns two traces step by step.
+func (s *Service) Diff(ctx context.Context, request *contentdv1.DiffRequest) (*contentdv1.DiffResponse, error) {
+	a, errA := s.comparable(ctx, request.GetA())
+	b, errB := s.comparable(ctx, request.GetB())
+	if errA != nil {
+		return nil, errA
+	} else if errB != nil {
+		return nil, errB
+	}
+	reply := view.Diff(diff.Runs(a, b), view.TextLimit(request.GetMaxTextBytes()))
+	reply.A, reply.B = a.Traces[0].ID.String(), b.Traces[0].ID.String()
+	return reply, nil
+}
+
+// comparable refuses a trace that would look the same as any other of its sort.
+func (s *Service) comparable(ctx context.Context, traceID string) (*run.Run, error) {
+	t, err := s.trace(ctx, traceID, "diff")
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range t.Payloads {
+		if p.Marks&record.StructureOnly != 0 {
+			return nil, fault.Conflict.Errorf("trace %s was kept as structure only, so it has no content to compare", t.ID)
+		}
+	}
+	r := run.Build(t)
+	for _, step := range r.Steps {
+		if step.Kind != run.Other {
+			return r, nil
+		}
+	}
+	return nil, fault.Conflict.Errorf("trace %s has no model calls, tool calls or messages to compare", t.ID)
+}
+
+// errEnough ends a search early.
+var errEnough = errors.New("enough traces")
+
+// each visits up to limit traces, and reports whether there were more. Damaged
+// traces are a note, not an error, so that they do not hide the others.
+func (s *Service) each(ctx context.Context, filter *contentdv1.Filter, action string, limit int, visit func(*record.Trace)) (more bool, notes []string, err error) {
+	left := limit
+	err = s.reader.Each(ctx, filter, action, func(t *record.Trace) error {
+		if left--; left < 0 {
+			return errEnough
+		}
+		visit(t)
+		return nil
+	})
+	switch {
+	case errors.Is(err, errEnough):
+		return true, nil, nil
+	case errors.Is(err, fault.Corrupt) && left < limit:
+		return false, []string{err.Error()}, nil
+	}
+	return false, nil, err
+}

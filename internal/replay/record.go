@@ -1,0 +1,64 @@
+package replay
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"google.golang.org/grpc"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/client"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// Fetch reads what a replay needs of a trace, through the server's audited read path.
+func Fetch(ctx context.Context, conn grpc.ClientConnInterface, id ref.TraceID) (*record.Trace, error) {
+	stream, err := contentdv1.NewReadServiceClient(conn).GetTrace(ctx, &contentdv1.GetTraceRequest{TraceId: id.String()})
+	if err != nil {
+		return nil, err
+	}
+	t := &record.Trace{ID: id}
+	return t, client.Each(stream, func(message *contentdv1.GetTraceResponse) error {
+		for _, stored := range message.GetSpans() {
+			s := stored.GetSpan()
+			t.Spans = append(t.Spans, &record.Span{
+				Metadata: record.Metadata{Attributes: attributes(s.GetAttributes())},
+				ID:       spanID(s.GetSpanId()), Parent: spanID(s.GetParentSpanId()), Name: s.GetName(), Failed: s.GetFailed(),
+				Start: record.Time(s.GetStartTimeUnixNano()), End: record.Time(s.GetEndTimeUnixNano()),
+			})
+		}
+		for _, chunk := range message.GetPayloads() {
+			if info := chunk.GetInfo(); info != nil {
+				if info.GetContentOmitted() {
+					return fault.Forbidden.Errorf("a replay needs a token with the read scope")
+				}
+				if slices.Contains(info.GetMarks(), record.StructureOnly.Names()[0]) {
+					return fault.Conflict.Errorf("the trace was kept as structure only, so it has no replies to serve")
+				}
+				t.Payloads = append(t.Payloads, &record.Payload{
+					Metadata: record.Metadata{Attributes: attributes(info.GetAttributes()), Received: info.GetReceived().AsTime()},
+					Span:     spanID(info.GetSpanId()), Field: info.GetField(), Superseded: info.GetSuperseded(), Parts: make([][]byte, 1),
+				})
+			}
+			if n := len(t.Payloads); n > 0 {
+				t.Payloads[n-1].Parts[0] = append(t.Payloads[n-1].Parts[0], chunk.GetChunk()...)
+			}
+		}
+		return nil
+	})
+}
+
+func spanID(text string) ref.SpanID {
+	id, _ := ref.ParseSpanID(text) // zero for a root's parent
+	return id
+}
+
+func attributes(byKey map[string]string) (list record.Attributes) {
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		list = append(list, record.Attribute{Key: key, Value: byKey[key]})
+	}
+	return list
+}
