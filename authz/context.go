@@ -66,10 +66,16 @@ func Require(ctx context.Context, want Scopes) (Principal, error) {
 	default:
 		err = fault.Forbidden.Errorf("this needs the %s scope, which the token does not grant here (it grants %q)", want, c.principal.Scopes)
 	}
-	if c.onRefusal != nil && !errors.Is(err, fault.Unavailable) {
-		c.onRefusal(ctx, err)
+	return Principal{}, Refuse(ctx, err)
+}
+
+// Refuse reports to the audit log that the caller is refused, and returns err.
+// It is for a rule that scopes do not express.
+func Refuse(ctx context.Context, err error) error {
+	if report := callOf(ctx).onRefusal; report != nil && !errors.Is(err, fault.Unavailable) {
+		report(ctx, err)
 	}
-	return Principal{}, err
+	return err
 }
 
 // WithReason sets the reason, as plain text.

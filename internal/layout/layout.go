@@ -20,6 +20,7 @@ const (
 	Journal  = System + "journal/v1/"
 	Policies = System + "policies/"
 	Keys     = System + "keys/"
+	Checks   = System + "check/"
 	Audit    = System + "audit/v1/"
 )
 

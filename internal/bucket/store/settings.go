@@ -37,6 +37,9 @@ func (s *Store) Lifecycle(ctx context.Context) (rules []driver.Rule, err error) 
 	return rules, err
 }
 
+// Remote reports whether the store is S3, not a directory.
+func (s *Store) Remote() bool { return s.s3 != nil }
+
 // Describe says how the store is reached and encrypted.
 func (s *Store) Describe() string {
 	if s.s3 == nil {

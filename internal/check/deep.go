@@ -1,0 +1,215 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/catalog"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/keyring"
+	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/segment"
+)
+
+const (
+	parallelReads = 16
+	// maxListed is how many faults of one kind are named before they are only counted.
+	maxListed        = 20
+	progressInterval = 10 * time.Second
+	repairBatch      = 1000
+)
+
+// scrub verifies every segment, and compares them with the journal.
+type scrub struct {
+	bucket bucket.Bucket
+	key    *keyring.Key
+	report *report
+
+	mu sync.Mutex
+	// journaled has 64-bit hashes of segments' keys, so that 100 million fit in memory.
+	journaled map[uint64]struct{}
+	seed      maphash.Seed
+	// seen has the journal objects already read.
+	seen             map[string]bool
+	strays           map[string]journal.Entry
+	good, bad, bytes uint64
+	told             time.Time
+}
+
+// Segments is the deep check of a bucket, which may be in use. With repair, it
+// journals the segments that the journal lacks. It calls send from several goroutines.
+func Segments(ctx context.Context, b bucket.Bucket, key *keyring.Key, repair bool, send func(*contentdv1.CheckResponse)) {
+	s := &scrub{
+		bucket: b, key: key, report: &report{topic: "segments", send: send}, told: time.Now(),
+		journaled: map[uint64]struct{}{}, seed: maphash.MakeSeed(), seen: map[string]bool{}, strays: map[string]journal.Entry{},
+	}
+	if err := s.run(ctx, repair); err != nil {
+		s.report.add(Error, "Run it again once the bucket answers.", "stopped after %d segments: %v", s.good+s.bad, err)
+	}
+}
+
+func (s *scrub) run(ctx context.Context, repair bool) error {
+	if err := s.readJournal(ctx); err != nil {
+		return err
+	}
+	for tenant, err := range s.bucket.ListDirs(ctx, "") {
+		if err == nil && layout.CheckTenant(tenant) == nil {
+			err = s.each(ctx, layout.Traces(tenant), s.readSegment)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := s.settleStrays(ctx); err != nil {
+		return err
+	}
+	if s.bad > maxListed {
+		s.report.add(Error, "", "%d objects are damaged in all", s.bad)
+	}
+	s.report.ok("%d segments (%s) are intact", s.good, humanize.IBytes(s.bytes))
+	switch {
+	case len(s.strays) == 0:
+		s.report.ok("the journal lists every one")
+	case repair:
+		return s.repair(ctx)
+	default:
+		keys := slices.Sorted(maps.Keys(s.strays))
+		for _, key := range keys[:min(len(keys), maxListed)] {
+			s.report.add(Error, "", "%s is not in the journal", key)
+		}
+		s.report.add(Error, "Run `contentd check --deep --repair` on a node with the sweep role.",
+			"the journal lacks %d segments, so search, expiry and erasure by subject miss them", len(keys))
+	}
+	return nil
+}
+
+// each visits the objects below prefix, several at a time. One that has been
+// deleted since the listing is no fault.
+func (s *scrub) each(ctx context.Context, prefix string, visit func(ctx context.Context, key string) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelReads)
+	for object, err := range s.bucket.List(ctx, prefix) {
+		if err != nil {
+			return cmp.Or(group.Wait(), err)
+		}
+		group.Go(func() error {
+			switch err := visit(ctx, object.Key); {
+			case errors.Is(err, fault.Corrupt), errors.Is(err, bucket.ErrRefused):
+				s.damaged(object.Key, err)
+			case !errors.Is(err, fault.NotFound):
+				return err
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (s *scrub) damaged(key string, cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.bad++; s.bad <= maxListed {
+		s.report.add(Error, "Restore the object from a backup or an older version, or delete it.", "%s: %v", key, cause)
+	}
+}
+
+// readJournal reads the journal objects that it has not read before.
+func (s *scrub) readJournal(ctx context.Context) error {
+	return s.each(ctx, layout.Journal, func(ctx context.Context, key string) error {
+		s.mu.Lock()
+		seen := s.seen[key]
+		s.seen[key] = true
+		s.mu.Unlock()
+		if seen {
+			return nil
+		}
+		entries, err := catalog.ReadJournal(ctx, s.bucket, key)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for i := range entries {
+			key := layout.Segment(entries[i].Tenant, entries[i].Trace, entries[i].Segment)
+			s.journaled[maphash.String(s.seed, key)] = struct{}{}
+			delete(s.strays, key)
+		}
+		return err
+	})
+}
+
+func (s *scrub) readSegment(ctx context.Context, key string) error {
+	object, err := s.bucket.Get(ctx, key)
+	if err != nil {
+		return err
+	}
+	stored, err := segment.Decode(object)
+	if err != nil {
+		return err
+	}
+	if stored.KeyID != s.key.Fingerprint() {
+		return fault.Corrupt.Errorf("it was written under another pseudonym key (%.16q)", stored.KeyID)
+	}
+	// The name is a keyed hash of the records, so this catches edits as well as moves.
+	if key != layout.Segment(stored.Tenant, stored.ID, stored.Name(s.key.Tenant(stored.Tenant).NewContentHash())) {
+		return fault.Corrupt.Errorf("its records do not match its name: it was changed or moved")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.good, s.bytes = s.good+1, s.bytes+uint64(len(object))
+	if _, known := s.journaled[maphash.String(s.seed, key)]; !known {
+		s.strays[key] = journal.Describe(stored, path.Base(key), len(object))
+	}
+	if time.Since(s.told) > progressInterval {
+		s.told = time.Now()
+		s.report.add(Progress, "", "%d so far", s.good)
+	}
+	return nil
+}
+
+// settleStrays clears the segments that only seemed stray, because they were
+// written, merged in the journal or deleted while the check ran.
+func (s *scrub) settleStrays(ctx context.Context) error {
+	if len(s.strays) == 0 {
+		return nil
+	}
+	if err := s.readJournal(ctx); err != nil {
+		return err
+	}
+	for key := range s.strays {
+		if _, err := s.bucket.Get(ctx, key); errors.Is(err, fault.NotFound) {
+			delete(s.strays, key)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scrub) repair(ctx context.Context) error {
+	for entries := range slices.Chunk(slices.Collect(maps.Values(s.strays)), repairBatch) {
+		object, err := journal.Encode(entries)
+		if err == nil {
+			err = s.bucket.Put(ctx, journal.Key(time.Now(), strings.ToLower(rand.Text()[:16]), 0), object)
+		}
+		if err != nil {
+			return fmt.Errorf("adding to the journal, which takes the rights of the sweep role: %w", err)
+		}
+	}
+	s.report.add(Warning, "Find out what deleted journal objects or copied segments in. Standing erasures and expiry now apply to them.",
+		"the journal lacked %d segments, and now has them", len(s.strays))
+	return nil
+}
