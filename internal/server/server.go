@@ -26,6 +26,7 @@ import (
 	"github.com/contentd/contentd/authz/keys"
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/bucket/store"
+	"github.com/contentd/contentd/internal/inspect"
 	"github.com/contentd/contentd/internal/journal"
 	"github.com/contentd/contentd/internal/policy"
 	"github.com/contentd/contentd/internal/spool"
@@ -54,6 +55,7 @@ type Server struct {
 	// onJournal hears of each journal object that this node puts. Set it while wiring.
 	onJournal func(key string, entries []journal.Entry)
 	reading
+	inspect *inspect.Service // nil without the read role
 
 	grpcListener, httpListener *authz.Listener
 	grpc                       *grpc.Server

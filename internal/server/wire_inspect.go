@@ -1,6 +1,16 @@
 package server
 
-import "context"
+import (
+	"context"
+
+	"github.com/contentd/contentd/internal/inspect"
+)
 
 // wireInspect connects the incident workbench.
-func (s *Server) wireInspect(context.Context) error { return nil }
+func (s *Server) wireInspect(context.Context) error {
+	if s.reader != nil {
+		s.inspect = inspect.New(s.reader)
+		s.inspect.Register(s.grpc, s.mux)
+	}
+	return nil
+}
