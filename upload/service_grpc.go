@@ -30,7 +30,8 @@ func (s *Service) RegisterGRPC(server grpc.ServiceRegistrar) {
 			}
 			return stream.SendMsg(reply)
 		}
-		server.RegisterService(&grpc.ServiceDesc{ServiceName: service, Streams: []grpc.StreamDesc{{StreamName: method, Handler: handler}}}, nil)
+		streams := []grpc.StreamDesc{{StreamName: method, Handler: handler, ServerStreams: true}}
+		server.RegisterService(&grpc.ServiceDesc{ServiceName: service, Streams: streams}, nil)
 	}
 	register(contentdv1.UploadService_ServiceDesc.ServiceName, "Upload", "upload", s.uploadGRPC)
 	for _, signal := range []otlp.Signal{otlp.Traces, otlp.Logs} {
