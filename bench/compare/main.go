@@ -121,6 +121,7 @@ func (b *bench) run() (err error) {
 	if b.lab, err = contender.Open(ctx, b.binary); err != nil {
 		return err
 	}
+	start := readTicks()
 	// One failure does not cost the figures of the other measures.
 	for _, m := range measures() {
 		if slices.Contains(b.only, m.name) && ctx.Err() == nil {
@@ -131,6 +132,7 @@ func (b *bench) run() (err error) {
 			}
 		}
 	}
-	fmt.Print(b.conditions(len(conversations)), b.report.String())
-	return errors.Join(err, b.lab.Close())
+	err = errors.Join(err, b.lab.Close())
+	fmt.Print(b.conditions(len(conversations), start), b.report.String())
+	return err
 }

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"os"
-	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,31 +63,6 @@ func (r *report) String() string {
 		}
 	}
 	return out.String()
-}
-
-// conditions says what was measured, and on what.
-func (b *bench) conditions(conversations int) string {
-	model := runtime.GOARCH
-	info, _ := os.ReadFile("/proc/cpuinfo") // the architecture will do without it
-	if match := regexp.MustCompile(`model name\s*: (.+)`).FindSubmatch(info); match != nil {
-		model = string(match[1])
-	}
-	kind := "recorded"
-	if b.transcripts == "" {
-		kind = "synthetic"
-	}
-	text := fmt.Sprintf("Measured on %s, on %d cores (%s) with %s, from %d %s conversations. Rounds: %d.",
-		time.Now().Format(time.DateOnly), runtime.NumCPU(), model, runtime.Version(), conversations, kind, b.rounds)
-	if b.shrink > 1 {
-		text += fmt.Sprintf(" Loads were cut to 1/%d.", b.shrink)
-	}
-	if b.noReadBack {
-		text += " Nothing was read back."
-	}
-	if b.profiles != "" {
-		text += " contentd was being profiled."
-	}
-	return text + "\n"
 }
 
 // figure gives three significant digits, or a whole number.

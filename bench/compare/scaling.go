@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os"
 	"regexp"
 	"runtime"
 	"strconv"
@@ -91,10 +90,9 @@ func (b *bench) scaling(ctx context.Context) (err error) {
 // allowedCPUs returns the list of CPUs that this process may use, and the
 // lists of its first one and first two.
 func allowedCPUs() (all, one, two string, err error) {
-	status, err := os.ReadFile("/proc/self/status")
-	match := regexp.MustCompile(`Cpus_allowed_list:\s*((\d+)([-,])(\d+)\S*)`).FindStringSubmatch(string(status))
+	match := regexp.MustCompile(`Cpus_allowed_list:\s*((\d+)([-,])(\d+)\S*)`).FindStringSubmatch(proc("self/status"))
 	if match == nil {
-		return "", "", "", errors.Join(errors.New("cannot tell which CPUs are allowed"), err)
+		return "", "", "", errors.New("cannot tell which CPUs are allowed")
 	}
 	all, one, second := match[1], match[2], match[4]
 	if match[3] == "-" {
