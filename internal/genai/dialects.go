@@ -245,6 +245,9 @@ var dialects = []dialect{
 		Tool:          "spring.ai.tool.definition.name",
 		SpanKind:      "spring.ai.kind",
 	}},
+	{name: "vector stores", markers: "db.vector db.chroma. db.milvus. db.pinecone. db.weaviate. pinecone. qdrant.", keys: map[Role]string{
+		Documents: "db.query.retrieved_documents db.*.documents",
+	}},
 	{name: "Microsoft Agent Framework", bare: map[Role]string{
 		OtherContent: "workflow.definition",
 	}},
@@ -258,7 +261,8 @@ var contentLogLines = []string{
 
 // scopeWords occur in the names of GenAI instrumentations.
 var scopeWords = strings.Fields(`genai gen_ai llm openai anthropic bedrock-runtime vertex langchain langgraph langfuse
-	langsmith openinference traceloop traceai openlit pydantic-ai strands.telemetry livekit crewai llama agent_framework`)
+	langsmith openinference traceloop traceai openlit pydantic-ai strands.telemetry livekit crewai llama agent_framework
+	chroma pinecone qdrant weaviate milvus lancedb`)
 
 // contentBodyKeys are the top-level keys that give away a structured log body.
 var contentBodyKeys = strings.Fields("content messages parts prompt completion input output tool_calls choices")
