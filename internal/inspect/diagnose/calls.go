@@ -45,7 +45,7 @@ func (d *diagnosis) untrustedWrites() {
 	source := map[*run.Span]*run.Span{}
 	var latest *run.Span
 	for _, t := range d.Traces {
-		for _, span := range t.Tree {
+		for _, span := range t.Timeline {
 			source[span] = latest
 			if span.Untrusted() {
 				latest = span

@@ -57,14 +57,11 @@ var (
 	placeholder = regexp.MustCompile(`\{\{-?\s*\.?([A-Za-z_][\w.]*)\s*-?\}\}|\$\{([A-Za-z_][\w.]*)\}|%\(([A-Za-z_]\w*)\)s|\{([A-Za-z_]\w*)\}`)
 	// renderedNothing is what template engines write for a value that they lack.
 	renderedNothing = regexp.MustCompile(`<no value>|\[object Object\]|%!\w\((?:MISSING|<nil>)\)|(?m)[:=] undefined\.?$`)
-	code            = regexp.MustCompile("(?s)```.*?(?:```|$)|`[^`\n]*`")
+	code            = regexp.MustCompile("(?s)```.*?(?:```|$)|<code>.*?</code>|`[^`\n]*`|\\bf\"[^\"\n]*\"")
 )
 
 // blankOut replaces the matches of a pattern with spaces, so that offsets hold.
 func blankOut(text string, pattern *regexp.Regexp) string {
-	if !strings.Contains(text, "`") && !strings.Contains(text, "://") {
-		return text
-	}
 	return pattern.ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat(" ", len(match)) })
 }
 

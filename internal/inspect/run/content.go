@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/genai/chat"
@@ -22,6 +23,8 @@ type item struct {
 	parts [][]byte
 	// speaker is set for an event that holds one message.
 	speaker string
+	// fromBody is set for a side of a log record's body.
+	fromBody bool
 }
 
 func (it item) content() []byte {
@@ -89,9 +92,38 @@ func bodySides(body item) (sides []item) {
 		if role == genai.Unknown {
 			return nil
 		}
-		sides = append(sides, item{Payload: body.Payload, key: m.Key, role: role, parts: [][]byte{m.Value}})
+		sides = append(sides, item{Payload: body.Payload, key: m.Key, role: role, parts: [][]byte{m.Value}, fromBody: true})
+	}
+	if len(sides) != 2 {
+		return sides
+	}
+	// A tool's log has its arguments as one message, and its result as another.
+	var texts [2]rawjson.Value
+	for i, side := range sides {
+		messages := rawjson.Value(side.parts[0]).Get("messages").Items()
+		if len(messages) != 1 || messages[0].Get("content").Get("id") == nil {
+			return sides
+		}
+		texts[i] = messages[0].Get("content").Get("content", "message")
+	}
+	for i := range sides {
+		sides[i].role = map[genai.Role]genai.Role{genai.Input: genai.ToolArguments, genai.Output: genai.ToolResult}[sides[i].role]
+		sides[i].parts = [][]byte{[]byte(chat.Unwrap(texts[i].Text()))}
 	}
 	return sides
+}
+
+// settingKeys end the keys that say how a call was configured, not what was said.
+var settingKeys = []string{
+	"tool.description", "agent.description", "definition.description", "tool.parameters", "json_schema", "definition.schema",
+	"invocation_parameters", "request_parameters", "request.parameters", "toolChoice", "providerMetadata", ".headers", "hidden_params",
+	transcript.FieldMetadata,
+}
+
+// isSetting content is in no step. It is still among its span's payloads.
+func isSetting(it item) bool {
+	return it.key == "metadata" || strings.Contains(it.key, ".headers.") ||
+		slices.ContainsFunc(settingKeys, func(end string) bool { return strings.HasSuffix(it.key, end) })
 }
 
 // parser reads payloads. Agents resend their history and tools on every call,

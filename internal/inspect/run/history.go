@@ -3,6 +3,7 @@ package run
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/contentd/contentd/internal/genai/chat"
 )
@@ -48,7 +49,7 @@ func (h *history) continues(step *Step) (fresh, edited []*chat.Message) {
 		known = 0 // the same words again, from an SDK that records only what is new
 	case extended != nil && known == len(turns) && echo >= 0 && h.author(turns[echo]) == extended:
 		step.Previous, known = extended, echo
-	case extended != nil && (echo < known || echo == known && replied(extended, turns[echo])):
+	case extended != nil && (echo < known || isAssistant(turns[known]) && replied(extended, turns[known]) && replied(extended, turns[echo])):
 		step.Previous, step.Cumulative = extended, true
 	case echo >= 0:
 		step.Previous, known = h.author(turns[echo]), echo
@@ -71,6 +72,9 @@ func (h *history) continues(step *Step) (fresh, edited []*chat.Message) {
 	}
 	edited = append(withoutKnownSystem(system, before), edited...)
 	step.NewTools = len(step.Tools) > 0 && (before == nil || !SameTools(step.Tools, before.Tools))
+	if known < len(turns) && isTouchedUp(step.Previous, turns[known]) {
+		known++
+	}
 	fresh = turns[known:]
 	step.Earlier = len(system) + known - len(edited)
 	for _, m := range fresh {
@@ -176,18 +180,13 @@ func replied(call *Step, m *chat.Message) bool {
 	})
 }
 
-// withoutEchoes is what is left of m once the parts of recorded replies are taken out, or nil.
-func (h *history) withoutEchoes(m *chat.Message) *chat.Message {
-	if h.author(m) == nil {
-		return m
+// isTouchedUp reports whether m is call's reply with a few bytes added, such as a stop sequence.
+func isTouchedUp(call *Step, m *chat.Message) bool {
+	if call == nil || len(call.Reply) == 0 || len(call.Asked) > 0 || m.Role != chat.Assistant || len(m.Parts) != 1 {
+		return false
 	}
-	parts := slices.DeleteFunc(slices.Clone(m.Parts), func(part chat.Part) bool {
-		return part.Kind == chat.Reasoning || h.partAuthor(part) != nil
-	})
-	if len(parts) == 0 {
-		return nil
-	}
-	return chat.NewMessage(m.Role, parts...)
+	said := strings.TrimSpace(call.Reply[0].Text())
+	return said != "" && strings.HasPrefix(m.Text(), said) && len(m.Text())-len(said) <= maxWrapping
 }
 
 // SameTools reports whether two lists of definitions are written alike.

@@ -15,11 +15,14 @@ import (
 // addLoose keeps a place for content, to be settled when the trace's calls are known.
 func (b *builder) addLoose(s *Span, items []item) {
 	if len(b.inner) == 0 { // no call will show these messages
+		var turns []*chat.Message
 		items = slices.DeleteFunc(items, func(it item) bool {
 			messages, ok := b.unshown(it)
-			b.addTurns(s, messages, false)
+			b.show(messages...)
+			turns = append(turns, messages...)
 			return ok
 		})
+		b.addTurns(s, turns)
 	}
 	if len(items) > 0 {
 		b.add(&Step{Kind: Other, Span: s, Name: s.Name, Aside: true, loose: items})
@@ -31,11 +34,8 @@ func (b *builder) settle(step *Step) bool {
 	for _, it := range step.loose {
 		if step.Kind == Other || step.Kind == Messages {
 			if messages, ok := b.unshown(it); ok {
-				for _, m := range messages {
-					step.Kind, step.Messages = Messages, append(step.Messages, m)
-					for _, part := range m.Parts {
-						b.shown[part.Key] = true
-					}
+				if b.show(messages...); len(messages) > 0 {
+					step.Kind, step.Messages = Messages, append(step.Messages, messages...)
 				}
 				continue
 			}
@@ -50,7 +50,7 @@ func (b *builder) settle(step *Step) bool {
 		}
 	}
 	step.loose = nil
-	return step.Kind != Other || len(step.Fields) > 0
+	return step.Kind != Other && step.Kind != Messages || len(step.Fields)+len(step.Messages)+len(step.Reply) > 0
 }
 
 // unshown returns the messages of an item that no step holds, if it holds messages at all.
@@ -66,6 +66,9 @@ func (b *builder) unshown(it item) (messages []*chat.Message, ok bool) {
 	if !doc.HasRoles && (it.role == genai.Input || it.role == genai.Output || it.role == genai.Transcript) {
 		return nil, false
 	}
+	if it.fromBody && len(b.inner) > 0 {
+		doc.Messages = withoutDumps(doc.Messages)
+	}
 	for _, m := range doc.Messages {
 		parts := slices.DeleteFunc(slices.Clone(m.Parts), func(part chat.Part) bool {
 			return b.shown[part.Key] || part.Kind == chat.ToolCall && b.partAuthor(part) != nil ||
@@ -78,6 +81,29 @@ func (b *builder) unshown(it item) (messages []*chat.Message, ok bool) {
 		}
 	}
 	return messages, true
+}
+
+// withoutDumps replaces the chain states that AgentCore logs as messages with the messages in them.
+func withoutDumps(messages []*chat.Message) (found []*chat.Message) {
+	for _, m := range messages {
+		if state := rawjson.ParseText(m.Text()); !state.IsObject() {
+			found = append(found, m)
+		} else if inside := chat.Read(state, m.Role); inside.HasRoles {
+			found = append(found, inside.Messages...)
+		}
+	}
+	return found
+}
+
+// systemFirst moves a system prompt to the start. Logs are written as spans end, so the agent's comes last.
+func systemFirst(steps []*Step) {
+	isSystem := func(m *chat.Message) bool { return m.Role == chat.System }
+	first := slices.IndexFunc(steps, func(step *Step) bool { return step.Kind == Messages })
+	holder := slices.IndexFunc(steps, func(step *Step) bool { return len(step.Messages) > 0 && isSystem(step.Messages[0]) })
+	if holder > first && first >= 0 && steps[holder].Span.RecordMissing {
+		steps[first].Messages = slices.Insert(steps[first].Messages, 0, steps[holder].Messages[0])
+		steps[holder].Messages = steps[holder].Messages[1:]
+	}
 }
 
 // isNews reports whether no step shows text, or if it is JSON with prose in it, all of that prose.

@@ -25,6 +25,10 @@ func (b *builder) modelCall(s *Span, items []item) {
 		}
 	}
 	input := b.best(chat.User, byRole[genai.Messages], byRole[genai.Input])
+	hasSystem := len(input.Messages) > 0 && input.Messages[0].Role == chat.System
+	if !hasSystem && len(byRole[genai.SystemPrompt]) == 0 && s.parent != nil && s.parent.Kind == Agent {
+		byRole[genai.SystemPrompt] = s.parent.instructions
+	}
 	reply := b.best(chat.Assistant, byRole[genai.Reply], byRole[genai.Output])
 	if whole := b.best(chat.User, byRole[genai.Transcript]); len(input.Messages) == 0 && len(whole.Messages) > 0 {
 		input, reply = splitTranscript(whole, reply)
@@ -52,7 +56,7 @@ func (b *builder) modelCall(s *Span, items []item) {
 	step.Reply = joinPieces(slices.DeleteFunc(slices.Clone(answer), func(m *chat.Message) bool { return m.Role == chat.Tool }))
 	b.remember(b.add(step))
 	b.ask(step)
-	b.addTurns(s, results, false)
+	b.addTurns(s, results)
 }
 
 var modelRoles = []genai.Role{
@@ -66,9 +70,7 @@ func (b *builder) putFirst(s *Span, messages []*chat.Message) {
 		first--
 	}
 	b.steps[first].Messages = slices.Concat(messages, b.steps[first].Messages)
-	for _, m := range messages {
-		b.shown[chat.TextKey(m.Text())] = true
-	}
+	b.show(messages...)
 }
 
 // best reads the first of choices that has messages. Within it, events and the

@@ -23,8 +23,10 @@ type Run struct {
 type Trace struct {
 	*record.Trace
 	// Tree lists the spans depth first.
-	Tree  []*Span
-	Steps []*Step
+	Tree []*Span
+	// Timeline lists them in the order in which they began.
+	Timeline []*Span
+	Steps    []*Step
 	// Start and End are zero if no span has times.
 	Start, End time.Time
 }
@@ -66,7 +68,10 @@ type Span struct {
 	Agent, ConfigHash string
 	Payloads          []*record.Payload
 
+	parent   *Span
 	children []*Span
+	// instructions are the system prompt that an agent span records for its model calls.
+	instructions []item
 	// began orders siblings. For a span with no record, it is a payload's time.
 	began time.Time
 }

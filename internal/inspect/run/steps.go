@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/contentd/contentd/internal/genai"
@@ -18,9 +17,10 @@ type builder struct {
 	// shown has the key of every part and text that a step holds.
 	shown map[uint64]bool
 
-	// steps are those of the current trace, and inner its spans that stand for model calls.
-	steps []*Step
-	inner map[*Span]bool
+	// steps are those of the current trace. inner has its spans that stand for
+	// model calls, and copies those that record the same calls less well.
+	steps         []*Step
+	inner, copies map[*Span]bool
 }
 
 func newBuilder() *builder {
@@ -32,7 +32,7 @@ func newBuilder() *builder {
 }
 
 func (b *builder) stepsOf(t *Trace) []*Step {
-	b.steps, b.inner = nil, map[*Span]bool{}
+	b.steps, b.inner, b.copies = nil, map[*Span]bool{}, map[*Span]bool{}
 	// Where no model call is traced, an agent's own record stands in for one.
 	for _, stands := range []func(*Span) bool{isModelCall, isConversation} {
 		for _, span := range t.Tree {
@@ -44,10 +44,16 @@ func (b *builder) stepsOf(t *Trace) []*Step {
 			break
 		}
 	}
-	for _, span := range t.Tree {
-		if span.Depth == 0 {
-			b.visit(span, "")
+	outputs := map[*Span][]item{}
+	for _, m := range t.moments() {
+		if m.end {
+			b.leave(m.span, outputs[m.span])
+		} else {
+			t.Timeline, outputs[m.span] = append(t.Timeline, m.span), b.enter(m.span)
 		}
+	}
+	if len(b.inner) == 0 {
+		systemFirst(b.steps)
 	}
 	return slices.DeleteFunc(b.steps, func(step *Step) bool { return !b.settle(step) })
 }
@@ -75,8 +81,9 @@ func (b *builder) findInner(s *Span, stands func(*Span) bool) (first *Span) {
 	case s.Kind == Tool:
 		return nil
 	case stands(s) && len(inside) == 0:
-	case stands(s) && len(inside) == 1 && slices.Contains(s.children, inside[0]) && hasMessages(s) && !hasMessages(inside[0]):
+	case stands(s) && len(inside) == 1 && inside[0].parent == s && hasMessages(s) && !hasMessages(inside[0]):
 		delete(b.inner, inside[0])
+		b.copies[inside[0]] = true
 	case len(inside) > 0:
 		return inside[0]
 	default:
@@ -90,53 +97,74 @@ func hasMessages(s *Span) bool {
 	return slices.ContainsFunc(s.items(), func(it item) bool { return it.role == genai.Messages })
 }
 
-// visit adds the steps of a span and its descendants. tool is the tool call that it is inside, if any.
-func (b *builder) visit(s *Span, tool string) {
-	items := s.items()
-	var before, after []item
-	switch name := cmp.Or(s.Find(genai.Tool), s.Name); {
+// enter adds the steps that come at the start of a span, and returns the content that belongs at its end.
+func (b *builder) enter(s *Span) (outputs []item) {
+	items := slices.DeleteFunc(s.items(), isSetting)
+	switch {
 	case b.inner[s]:
 		b.modelCall(s, items)
-	case s.Kind == Tool && name != tool, s.Kind == Retrieval: // a tool inside itself is the same call, traced twice
-		if b.toolSpan(s, name, items) {
-			tool = name
-		}
+	case b.copies[s]:
+	case s.Kind == Tool && !isTracedTwice(s), s.Kind == Retrieval:
+		b.toolSpan(s, items)
 	default:
+		var inputs []item
 		for _, it := range items {
-			if slices.Contains([]genai.Role{genai.Reply, genai.Output, genai.Transcript, genai.ToolResult, genai.Unknown}, it.role) {
-				after = append(after, it)
+			if it.role == genai.SystemPrompt && it.readable() {
+				s.instructions = append(s.instructions, it)
+			}
+			isOutput := slices.Contains([]genai.Role{genai.Reply, genai.Output, genai.Transcript, genai.ToolResult}, it.role)
+			if isTrailing(it) || len(s.children) > 0 && (isOutput || it.role == genai.Unknown) {
+				outputs = append(outputs, it)
 			} else {
-				before = append(before, it)
+				inputs = append(inputs, it)
 			}
 		}
-		if len(s.children) == 0 && len(b.inner) > 0 && !slices.ContainsFunc(after, isTrailing) {
-			before, after = append(before, after...), nil
-		}
-		b.addLoose(s, before)
+		b.addLoose(s, inputs)
 	}
-	for _, child := range s.children {
-		b.visit(child, tool)
+	return outputs
+}
+
+func (b *builder) leave(s *Span, outputs []item) {
+	if i := slices.IndexFunc(outputs, isTrailing); i >= 0 {
+		b.addTurns(s, b.read(outputs[i], chat.User).Messages)
+		outputs = slices.Delete(outputs, i, i+1)
 	}
-	if i := slices.IndexFunc(after, isTrailing); i >= 0 {
-		b.addTurns(s, b.read(after[i], chat.User).Messages, false)
-		after = slices.Delete(after, i, i+1)
-	}
-	b.addLoose(s, after)
+	b.addLoose(s, outputs)
 }
 
 func (b *builder) add(step *Step) *Step {
 	b.steps = append(b.steps, step)
-	for _, m := range slices.Concat(step.Messages, step.Reply) {
+	b.show(step.Messages...)
+	b.show(step.Reply...)
+	return step
+}
+
+func (b *builder) show(messages ...*chat.Message) {
+	for _, m := range messages {
 		for _, part := range m.Parts {
 			b.shown[part.Key] = true
 		}
 	}
-	return step
+}
+
+// isEcho reports whether m repeats a recorded reply. Some dialects record a
+// reply's calls without its words, and then the reply gains them from m.
+func (b *builder) isEcho(m *chat.Message) bool {
+	author := b.author(m)
+	if author == nil {
+		return false
+	}
+	if text := m.Text(); text != "" && len(author.Reply) == 1 && author.Reply[0].Text() == "" && !b.shown[chat.TextKey(text)] {
+		words := []chat.Part{{Kind: chat.Text, Text: text}}
+		author.Reply = []*chat.Message{chat.NewMessage(chat.Assistant, append(words, author.Reply[0].Parts...)...)}
+		b.show(author.Reply...)
+	}
+	return true
 }
 
 // addTurns adds steps for messages that come with no model call of their own.
-func (b *builder) addTurns(s *Span, messages []*chat.Message, recalled bool) {
-	if rest := b.absorb(s, messages, recalled); len(rest) > 0 {
+func (b *builder) addTurns(s *Span, messages []*chat.Message) {
+	if rest := b.absorb(s, messages, false); len(rest) > 0 {
 		b.add(&Step{Kind: Messages, Span: s, Name: s.Name, Messages: rest})
 	}
 }
@@ -151,10 +179,7 @@ func (b *builder) absorb(s *Span, messages []*chat.Message, recalled bool) (rest
 				continue
 			}
 		case chat.Assistant:
-			if recalled {
-				m = b.withoutEchoes(m)
-			}
-			if m != nil {
+			if !recalled || !b.isEcho(m) {
 				step := b.add(&Step{Kind: Messages, Span: s, Name: s.Name, Messages: rest, Reply: []*chat.Message{m}, Recalled: recalled})
 				b.ask(step)
 				rest = nil

@@ -44,8 +44,25 @@ func (b *builder) ask(step *Step) {
 	}
 }
 
-// toolSpan adds the step of a tool or retrieval span, and reports whether it had content.
-func (b *builder) toolSpan(s *Span, name string, items []item) bool {
+func toolName(s *Span) string {
+	return cmp.Or(s.Find(genai.Tool), strings.TrimPrefix(s.Name, "execute_tool "))
+}
+
+// isTracedTwice reports whether a tool span only repeats the one around it, as an MCP server's does its client's.
+func isTracedTwice(s *Span) bool {
+	const nearby = 4
+	outer := s.parent
+	for range nearby {
+		if outer == nil || outer.Kind != Other {
+			break
+		}
+		outer = outer.parent
+	}
+	return outer != nil && outer.Kind == Tool && len(outer.Payloads) > 0 && toolName(outer) == toolName(s)
+}
+
+// toolSpan adds the step of a tool or retrieval span.
+func (b *builder) toolSpan(s *Span, items []item) {
 	step := &Step{Kind: s.Kind, Span: s}
 	var arguments, results []item
 	for _, it := range items {
@@ -61,9 +78,9 @@ func (b *builder) toolSpan(s *Span, name string, items []item) bool {
 		}
 	}
 	if len(items) == 0 && slices.ContainsFunc(s.children, func(child *Span) bool { return child.Kind == s.Kind }) {
-		return false
+		return
 	}
-	part := chat.Part{Kind: chat.ToolCall, Tool: strings.TrimPrefix(name, "execute_tool "), CallID: s.Find(genai.ToolCallID), Text: mostSpecific(arguments)}
+	part := chat.Part{Kind: chat.ToolCall, Tool: toolName(s), CallID: s.Find(genai.ToolCallID), Text: mostSpecific(arguments)}
 	part.Key = chat.CallKey(part.Tool, part.Text)
 
 	call := b.callOf(s, part)
@@ -87,7 +104,6 @@ func (b *builder) toolSpan(s *Span, name string, items []item) bool {
 	} else {
 		call.Step = b.add(step)
 	}
-	return true
 }
 
 // callOf finds the call that a tool span ran, or makes one if no model is known to have asked.
@@ -95,15 +111,11 @@ func (b *builder) callOf(s *Span, part chat.Part) *Call {
 	if s.Kind == Retrieval {
 		return &Call{Tool: part.Tool}
 	}
-	if s.Find(genai.Tool) == "" && part.CallID != "" {
-		part.Tool = "" // a span's name need not be its tool's
-	}
 	call, ok := b.unrun.Take(part)
 	if ok && (call.Step == nil || part.CallID != "" && call.ID == part.CallID) {
 		call.ID = cmp.Or(call.ID, part.CallID)
 		return call
 	}
-	part.Tool = cmp.Or(part.Tool, s.Name)
 	call = &Call{Tool: part.Tool, ID: part.CallID, Part: part}
 	b.unanswered.Add(part, call)
 	b.unasked.Add(part, call)

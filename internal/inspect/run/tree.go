@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/record"
@@ -114,7 +115,7 @@ func (t *Trace) place(span, parent *Span, placed map[*Span]bool) {
 	t.Tree = append(t.Tree, span)
 	span.Agent, span.ConfigHash = span.Find(genai.Agent), span.Find(genai.ConfigHash)
 	if parent != nil {
-		span.Depth = parent.Depth + 1
+		span.parent, span.Depth = parent, parent.Depth+1
 		span.Agent, span.ConfigHash = cmp.Or(span.Agent, parent.Agent), cmp.Or(span.ConfigHash, parent.ConfigHash)
 	}
 	span.children = slices.DeleteFunc(span.children, func(child *Span) bool { return placed[child] })
@@ -122,6 +123,47 @@ func (t *Trace) place(span, parent *Span, placed map[*Span]bool) {
 	for _, child := range span.children {
 		t.place(child, span, placed)
 	}
+}
+
+// moment is the start or the end of a span.
+type moment struct {
+	span *Span
+	at   time.Time
+	end  bool
+}
+
+// moments orders the starts and ends of a trace's spans: by time if all have
+// one, else as the tree does. Clocks differ, so a child is kept inside its parent.
+func (t *Trace) moments() (all []moment) {
+	timed := true
+	var walk func(s *Span, earliest time.Time) time.Time
+	walk = func(s *Span, earliest time.Time) time.Time {
+		timed = timed && !s.began.IsZero()
+		start := later(s.began, earliest)
+		all = append(all, moment{s, start, false})
+		end := later(s.End, start)
+		for _, child := range s.children {
+			end = later(end, walk(child, start))
+		}
+		all = append(all, moment{s, end, true})
+		return end
+	}
+	for _, span := range t.Tree {
+		if span.parent == nil {
+			walk(span, time.Time{})
+		}
+	}
+	if timed {
+		slices.SortStableFunc(all, func(a, b moment) int { return a.at.Compare(b.at) })
+	}
+	return all
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }
 
 // spanKinds gives the meaning of each dialect's word, or of its last dotted piece.
