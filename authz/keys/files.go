@@ -108,7 +108,7 @@ func (f Files) ReadPseudonym() (*keyring.Key, error) {
 // ReadText reads a small file that holds a secret, as any editor or shell saves
 // it, without the space around it.
 func ReadText(path string) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // the operator names it
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

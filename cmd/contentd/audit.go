@@ -1,20 +1,15 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
-	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
 	"github.com/contentd/contentd/internal/client"
@@ -28,7 +23,7 @@ func newAuditCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "audit",
 		Short: "Show who read, searched or changed what, and who was refused",
-		Long:  "List the tenant's audit records, newest first, with times in UTC. It needs the admin scope. Callers with no valid token are in the default tenant.",
+		Long:  "List the tenant's audit records, newest first. It needs the admin scope. Callers with no valid token are in the default tenant.",
 		Example: `  contentd audit --trace 4bf92f3577b34da6a3ce929d0e0e4736
   contentd audit --since 7d --outcome refused --json`,
 		Args: cobra.NoArgs,
@@ -50,7 +45,7 @@ func newAuditCommand() *cobra.Command {
 		found := false
 		err = client.Each(stream, func(response *contentdv1.ListAuditResponse) error {
 			if found = true; asJSON {
-				return printJSONLine(command.OutOrStdout(), response.GetRecord())
+				return printMessage(command.OutOrStdout(), response.GetRecord())
 			}
 			return printAuditRecord(command.OutOrStdout(), response.GetRecord())
 		})
@@ -81,22 +76,8 @@ func printAuditRecord(out io.Writer, r *contentdv1.AuditRecord) error {
 	if r.GetReason() != "" {
 		what = append(what, fmt.Sprintf("reason: %q", r.GetReason()))
 	}
-	line := fmt.Sprintf("%s  %-20s  %-10s  %-9s  %s", r.GetTime().AsTime().Format(time.DateTime),
+	line := fmt.Sprintf("%s  %-20s  %-10s  %-9s  %s", localTime(r.GetTime()),
 		cmp.Or(r.GetWho(), "(unknown, "+cmp.Or(r.GetPeer(), "local")+")"), r.GetAction(), r.GetOutcome(), strings.Join(what, "  "))
-	_, err := fmt.Fprintln(out, strings.TrimSpace(line))
-	return err
-}
-
-// printJSONLine takes out the spaces that protojson adds at random.
-func printJSONLine(out io.Writer, message proto.Message) error {
-	text, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(message)
-	if err != nil {
-		return err
-	}
-	var line bytes.Buffer
-	if err := json.Compact(&line, text); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(out, line.String())
+	_, err := fmt.Fprintln(out, inert(strings.TrimSpace(line)))
 	return err
 }

@@ -41,7 +41,7 @@ sidecar, whatever lets you write.`,
 				command.PrintErrf("%s: %s\n", result.GetTopic(), result.GetMessage())
 				return nil
 			case asJSON:
-				return printJSONLine(command.OutOrStdout(), result)
+				return printMessage(command.OutOrStdout(), result)
 			}
 			text := fmt.Sprintf("%-8s %-11s %s\n", result.GetLevel(), result.GetTopic(), result.GetMessage())
 			if result.GetFix() != "" {
@@ -51,7 +51,7 @@ sidecar, whatever lets you write.`,
 			return err
 		})
 		if err == nil && counts[check.Error] > 0 {
-			return fmt.Errorf("the check failed (errors: %d, warnings: %d)", counts[check.Error], counts[check.Warning])
+			return fmt.Errorf("the check found %s", counted(counts[check.Error], "error"))
 		}
 		return err
 	})

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -66,8 +65,7 @@ func newKeysListCommand() *cobra.Command {
 }
 
 func printSigningKeys(out io.Writer, signing *keys.Set) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "ID\tCREATED\tSTATE")
+	rows := [][]string{{"ID", "CREATED", "STATE"}}
 	for _, key := range signing.Keys {
 		state := "verifies until dropped"
 		switch {
@@ -78,9 +76,9 @@ func printSigningKeys(out io.Writer, signing *keys.Set) error {
 		case !key.Expires.IsZero():
 			state = "verifies until " + key.Expires.Format(time.RFC3339)
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", key.ID, key.Created.Format(time.RFC3339), state)
+		rows = append(rows, []string{key.ID, key.Created.Format(time.RFC3339), state})
 	}
-	return table.Flush()
+	return printTable(out, rows)
 }
 
 func newKeysRotateCommand() *cobra.Command {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
@@ -46,10 +47,11 @@ type scrub struct {
 	journaled map[uint64]struct{}
 	seed      maphash.Seed
 	// seen has the journal objects already read.
-	seen             map[string]bool
-	strays           map[string]journal.Entry
-	good, bad, bytes uint64
-	told             time.Time
+	seen      map[string]bool
+	strays    map[string]journal.Entry
+	good, bad int
+	bytes     uint64
+	told      time.Time
 }
 
 // Segments is the deep check of a bucket, which may be in use. With repair, it
@@ -60,7 +62,7 @@ func Segments(ctx context.Context, b bucket.Bucket, key *keyring.Key, repair boo
 		journaled: map[uint64]struct{}{}, seed: maphash.MakeSeed(), seen: map[string]bool{}, strays: map[string]journal.Entry{},
 	}
 	if err := s.run(ctx, repair); err != nil {
-		s.report.add(Error, "Run it again once the bucket answers.", "stopped after %d segments: %v", s.good+s.bad, err)
+		s.report.add(Error, "Run it again once the bucket answers.", "stopped after %s: %v", segments(s.good+s.bad), err)
 	}
 }
 
@@ -82,7 +84,7 @@ func (s *scrub) run(ctx context.Context, repair bool) error {
 	if s.bad > maxListed {
 		s.report.add(Error, "", "%d objects are damaged in all", s.bad)
 	}
-	s.report.ok("%d segments (%s) are intact", s.good, humanize.IBytes(s.bytes))
+	s.report.ok("%s intact (%s)", segments(s.good), humanize.IBytes(s.bytes))
 	switch {
 	case len(s.strays) == 0:
 		s.report.ok("the journal lists every one")
@@ -94,10 +96,12 @@ func (s *scrub) run(ctx context.Context, repair bool) error {
 			s.report.add(Error, "", "%s is not in the journal", key)
 		}
 		s.report.add(Error, "Run `contentd check --deep --repair` on a node with the sweep role.",
-			"the journal lacks %d segments, so search, expiry and erasure by subject miss them", len(keys))
+			"the journal lacks %s, which search, expiry and erasure by subject therefore miss", segments(len(keys)))
 	}
 	return nil
 }
+
+func segments(n int) string { return english.Plural(n, "segment", "") }
 
 // each visits the objects below prefix, several at a time. One that has been
 // deleted since the listing is no fault.
@@ -210,6 +214,6 @@ func (s *scrub) repair(ctx context.Context) error {
 		}
 	}
 	s.report.add(Warning, "Find out what deleted journal objects or copied segments in. Standing erasures and expiry now apply to them.",
-		"the journal lacked %d segments, and now has them", len(s.strays))
+		"added %s that the journal lacked", segments(len(s.strays)))
 	return nil
 }

@@ -51,7 +51,7 @@ func (n *Node) config(ctx context.Context, r *report) {
 
 func (n *Node) spool(_ context.Context, r *report) {
 	stats := n.Spool.Stats()
-	used, size := humanize.IBytes(uint64(stats.Bytes)), humanize.IBytes(uint64(stats.MaxBytes)) //nolint:gosec // not negative
+	used, size := humanize.IBytes(uint64(stats.Bytes)), humanize.IBytes(uint64(stats.MaxBytes))
 	const drain = "Fix what keeps the bucket from taking them, and the backlog drains by itself."
 	switch err := n.Pipeline.Ready(); {
 	case err != nil:

@@ -4,6 +4,7 @@ package durable
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -69,10 +70,13 @@ func MkdirAll(dir string) error {
 		}
 	}
 	if err != nil {
-		if info, statErr := os.Stat(dir); statErr == nil && info.IsDir() {
-			return nil
+		switch info, statErr := os.Stat(dir); {
+		case statErr != nil:
+			return err
+		case !info.IsDir():
+			return fmt.Errorf("%s is a file, not a directory", dir)
 		}
-		return err
+		return nil
 	}
 	return SyncDir(filepath.Dir(dir))
 }

@@ -3,7 +3,7 @@ package driver
 import (
 	"cmp"
 	"context"
-	"crypto/md5" //nolint:gosec // S3's check against damage in transit
+	"crypto/md5" // S3's check against damage in transit
 	"encoding/base64"
 	"fmt"
 	"net/http"
@@ -84,6 +84,6 @@ func (s *S3) retrieve(ctx context.Context) (aws.Credentials, error) {
 // contentMD5 stands in for a payload signature. Every store checks it, Object
 // Lock accepts it, and the header is itself signed.
 func contentMD5(body []byte) string {
-	sum := md5.Sum(body) //nolint:gosec // as above
+	sum := md5.Sum(body)
 	return base64.StdEncoding.EncodeToString(sum[:])
 }

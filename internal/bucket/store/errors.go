@@ -30,7 +30,7 @@ func classify(err error) outcome {
 	}
 	e, ok := errors.AsType[*driver.Error](err)
 	if !ok {
-		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
 			return misconfigured
 		}
 		return passing
@@ -84,10 +84,10 @@ func (s *Store) explain(op op, key string, kind outcome, err error) error {
 	if kind == passing && s.s3 != nil {
 		return fault.Unavailable.Errorf("%s %s in %s: %w: %s", op, key, s, bucket.ErrDown, cause)
 	}
-	return fault.Unavailable.Errorf("%s %s in %s: %s%s", op, key, s, cause, advice(kind, code))
+	return fault.Unavailable.Errorf("%s %s in %s: %s%s", op, key, s, cause, advice(kind, code, err))
 }
 
-func advice(kind outcome, code string) string {
+func advice(kind outcome, code string, err error) string {
 	switch {
 	case kind == badCredentials:
 		return " (check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, the profile or the role)"
@@ -95,7 +95,7 @@ func advice(kind outcome, code string) string {
 		return " (give the bucket's region in the store URL, as ?region=)"
 	case code == "RequestTimeTooSkewed":
 		return " (this machine's clock is wrong)"
-	case kind == misconfigured && code == driver.NotS3:
+	case kind == misconfigured && code == driver.NotS3, errors.Is(err, http.ErrSchemeMismatch):
 		return " (is the endpoint the store's S3 port, with the right scheme?)"
 	case kind == misconfigured && code == "":
 		return " (for a private authority, set AWS_CA_BUNDLE)"

@@ -63,7 +63,7 @@ func (s *Store) retry(ctx context.Context, op op, key string, try func() attempt
 		limit := firstBackoff << (2 * (n - 1))
 		select {
 		case <-ctx.Done():
-		case <-time.After(limit/2 + rand.N(limit/2)): //nolint:gosec // jitter
+		case <-time.After(limit/2 + rand.N(limit/2)):
 		}
 	}
 	// The caller gave up. What the store last said is the more useful cause.
