@@ -153,6 +153,7 @@ func TestTokenlessWrites(t *testing.T) {
 		"nor a sandboxed one": f.overHTTP(local, Write, "origin", "null"),
 		"nor a navigation":    f.overHTTP(local, Write, "sec-fetch-site", "cross-site"),
 		"nor a rebound name":  f.overHTTP(local, Write, "host", "localhost.example.com:4418"),
+		"nor through a proxy": f.overHTTP(local, Write, "x-forwarded-for", "192.0.2.1"),
 		"nor over gRPC":       f.overGRPC(local, Write, "origin", "https://example.com"),
 	} {
 		require.Equal(t, codes.Unauthenticated, fault.Status(err).Code(), name)

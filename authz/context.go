@@ -22,10 +22,12 @@ type call struct {
 	err error
 	// tokenless marks a local writer, who must show a token to do anything else.
 	tokenless bool
-	reason    string
-	method    string
-	peer      fmt.Stringer
-	onRefusal func(context.Context, error)
+	// foreignHost gives away a web page that has pointed its own name at loopback.
+	foreignHost bool
+	reason      string
+	method      string
+	peer        fmt.Stringer
+	onRefusal   func(context.Context, error)
 }
 
 type callKey struct{}
@@ -95,7 +97,7 @@ func Reason(ctx context.Context) string {
 	return sent // typed into curl, with a bare %
 }
 
-// Origin returns the gRPC method or HTTP route that was called, and the caller's host.
+// Origin returns the gRPC method that was called, or "HTTP", and the caller's host.
 func Origin(ctx context.Context) (method, host string) {
 	c := callOf(ctx)
 	if c.peer != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
@@ -18,32 +19,30 @@ import (
 // localWriter is the caller who sends no token to a local listener.
 var localWriter = Principal{Subject: "(local, no token)", Tenant: layout.DefaultTenant, Scopes: Write}
 
-var errWebPage = fault.Unauthenticated.Errorf("no token: one is needed for a request from a web page, or for a host name other than localhost")
+var errNotLocal = fault.Unauthenticated.Errorf("no token: one is needed for a request from a web page, through a proxy, or to a host name other than localhost")
 
-// request is what gRPC and HTTP have in common.
-type request struct {
-	authorization string
-	// fromWeb means that a web page may have sent it. Any page can reach loopback.
-	fromWeb bool
-}
+// relayHeaders show that a request to loopback was made on behalf of somewhere
+// else. Any web page can reach loopback, but browsers send Origin with every POST.
+var relayHeaders = []string{"origin", "sec-fetch-site", "forwarded", "x-forwarded-for", "x-forwarded-client-cert", "x-real-ip"}
 
 // identify is the one check for gRPC and HTTP. It leaves refusing to Require.
-func (a *Authenticator) identify(ctx context.Context, l *Listener, r request, c call) call {
-	c.onRefusal = a.onRefusal
-	scheme, token, _ := strings.Cut(r.authorization, " ")
+func (a *Authenticator) identify(ctx context.Context, l *Listener, c call, header func(name string) string) context.Context {
+	c.onRefusal, c.reason = a.onRefusal, header(ReasonHeader)
+	authorization := header("authorization")
+	scheme, token, _ := strings.Cut(authorization, " ")
 	switch {
 	case strings.EqualFold(scheme, "bearer"):
 		c.principal, c.err = a.Authenticate(ctx, strings.TrimSpace(token))
-	case r.authorization != "":
+	case authorization != "":
 		c.err = fault.Unauthenticated.Errorf("bad token: the authorization header must be \"Bearer TOKEN\"")
 	case !l.Local || a.requireToken:
 		c.err = errNoToken
-	case r.fromWeb:
-		c.err = errWebPage
+	case c.foreignHost || slices.ContainsFunc(relayHeaders, func(name string) bool { return header(name) != "" }):
+		c.err = errNotLocal
 	default:
 		c.principal, c.tokenless = localWriter, true
 	}
-	return c
+	return c.into(ctx)
 }
 
 // Unary identifies the callers of the gRPC server on l.
@@ -64,12 +63,10 @@ func (a *Authenticator) authFunc(l *Listener) auth.AuthFunc {
 		if c.method, _ = grpc.Method(ctx); strings.HasPrefix(c.method, "/grpc.") {
 			return ctx, nil
 		}
-		header := func(name string) string { return strings.Join(metadata.ValueFromIncomingContext(ctx, name), ",") }
 		if p, ok := peer.FromContext(ctx); ok {
 			c.peer = p.Addr
 		}
-		c.reason = header(ReasonHeader)
-		ctx = a.identify(ctx, l, request{header("authorization"), header("origin") != ""}, c).into(ctx)
+		ctx = a.identify(ctx, l, c, func(name string) string { return strings.Join(metadata.ValueFromIncomingContext(ctx, name), ",") })
 		if _, err := Require(ctx, 0); err != nil {
 			return nil, fault.Status(err).Err()
 		}
@@ -81,14 +78,10 @@ func (a *Authenticator) authFunc(l *Listener) auth.AuthFunc {
 // some routes are public: a handler calls Require before it reads the body.
 func (a *Authenticator) HTTP(l *Listener, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// Browsers send Origin with every POST. A page that points its own name at
-		// loopback is of the same origin, but cannot hide that name.
-		fromWeb := r.Header.Get("Origin") != "" || r.Header.Get("Sec-Fetch-Site") != "" ||
-			l.Addr().Network() != "unix" && !isLoopback((&url.URL{Host: r.Host}).Hostname())
 		// The path stays out of the audit log: it is the caller's text.
-		c := call{method: "HTTP", peer: httpPeer(r.RemoteAddr), reason: r.Header.Get(ReasonHeader)}
-		ctx := r.Context()
-		next.ServeHTTP(w, r.WithContext(a.identify(ctx, l, request{r.Header.Get("Authorization"), fromWeb}, c).into(ctx)))
+		c := call{method: "HTTP", peer: httpPeer(r.RemoteAddr)}
+		c.foreignHost = l.Addr().Network() != "unix" && !isLoopback((&url.URL{Host: r.Host}).Hostname())
+		next.ServeHTTP(w, r.WithContext(a.identify(r.Context(), l, c, r.Header.Get)))
 	})
 }
 

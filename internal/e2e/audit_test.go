@@ -46,7 +46,7 @@ func TestReadsAndRefusalsAreAudited(t *testing.T) {
 	require.Equal(t, "asked by [ID]", n.auditLines("--who", "oncall", "--since", "1h", "--limit", "1")[0].Reason)
 	refusals := n.auditLines("--outcome", "refused")
 	require.Len(t, refusals, 2)
-	require.Equal(t, []string{"", "app"}, []string{refusals[0].Who, refusals[1].Who})
+	require.Equal(t, []string{"(local, no token)", "app"}, []string{refusals[0].Who, refusals[1].Who})
 	require.Empty(t, n.auditLines("--who", "outsider"))
 	require.Len(t, n.auditLines("--who", "outsider", "--tenant", "acme"), 1)
 	require.Contains(t, n.try("", "audit", "--token", oncall).stderr, "admin scope")

@@ -56,7 +56,6 @@ func TestEachRoleWorksWithItsLeastRights(t *testing.T) {
 			writer.put(traceID(2), spanID(1), "prompt", "erase this canary", "--wait", "--meta", "user.id=u")
 			require.Equal(t, "kept", as(reader, "get", kept))
 			require.Contains(t, as(reader, "search", "--user", "u"), traceID(2))
-			//RETENTION
 			require.Contains(t, as(reader, "audit"), traceID(1))
 			require.Contains(t, writer.cli("check"), "cannot read content")
 			for _, report := range []string{as(reader, "check", "--deep"), as(sweeper, "check", "--deep")} {
@@ -68,6 +67,8 @@ func TestEachRoleWorksWithItsLeastRights(t *testing.T) {
 
 			segment, ctx := "default/traces/"+traceID(1)+"/x.zst", t.Context()
 			put := func(b bucket.Bucket, key string) error { return b.Put(ctx, key, []byte("x")) }
+			tombstone := "default/tombstones/" + traceID(3)
+			require.NoError(t, put(asReader, tombstone))
 			_, readErr := asWriter.Get(ctx, segment)
 			for name, err := range map[string]error{
 				"a writer reads":               readErr,
@@ -78,7 +79,7 @@ func TestEachRoleWorksWithItsLeastRights(t *testing.T) {
 				"a reader writes content":      put(asReader, segment),
 				"a reader deletes":             asReader.Delete(ctx, []string{segment}),
 				"a sweeper writes content":     put(asSweeper, segment),
-				"a sweeper deletes tombstones": asSweeper.Delete(ctx, []string{"default/tombstones/" + traceID(2)}),
+				"a sweeper deletes tombstones": asSweeper.Delete(ctx, []string{tombstone}),
 			} {
 				require.ErrorIs(t, err, bucket.ErrRefused, name)
 			}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"io"
 	"iter"
 	"net/http"
 	"strings"
@@ -68,15 +69,15 @@ func (d *awsDriver) Put(ctx context.Context, key string, body []byte) error {
 	return awsError(err)
 }
 
-func (d *awsDriver) Get(ctx context.Context, key string) ([]byte, error) {
+func (d *awsDriver) Get(ctx context.Context, key string) (io.ReadCloser, int64, error) {
 	out, err := d.client.GetObject(ctx, &s3.GetObjectInput{
 		Bucket: d.bucket, Key: &key, SSECustomerAlgorithm: d.template.SSECustomerAlgorithm,
 		SSECustomerKey: d.template.SSECustomerKey, SSECustomerKeyMD5: d.template.SSECustomerKeyMD5,
 	})
 	if err != nil {
-		return nil, awsError(err)
+		return nil, 0, awsError(err)
 	}
-	return readBody(out.Body, *cmp.Or(out.ContentLength, aws.Int64(-1)))
+	return out.Body, *cmp.Or(out.ContentLength, aws.Int64(-1)), nil
 }
 
 var errStuckListing = errors.New("the store cut a listing short without saying where it goes on")

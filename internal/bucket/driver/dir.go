@@ -1,8 +1,10 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"iter"
 	"net/http"
@@ -28,10 +30,6 @@ type dir struct {
 
 // NewDir returns a driver for the directory root, which it makes if need be.
 func NewDir(root string) (Driver, error) {
-	root, err := filepath.Abs(root)
-	if err != nil {
-		return nil, err
-	}
 	return &dir{root: root}, durable.MkdirAll(root)
 }
 
@@ -85,14 +83,19 @@ func (d *dir) syncParents(leaf string) error {
 	return nil
 }
 
-func (d *dir) Get(_ context.Context, key string) ([]byte, error) {
-	body, err := os.ReadFile(d.path(key))
-	if absent(err) || errors.Is(err, syscall.EISDIR) {
-		if err = d.checkRoot(); err == nil {
-			err = &Error{Status: http.StatusNotFound, Code: NoSuchKey}
-		}
+func (d *dir) Get(_ context.Context, key string) (io.ReadCloser, int64, error) {
+	file, err := os.Open(d.path(key))
+	if absent(err) {
+		err = cmp.Or[error](d.checkRoot(), &Error{Status: http.StatusNotFound, Code: NoSuchKey})
 	}
-	return body, d.explain(err)
+	if err != nil {
+		return nil, 0, d.explain(err)
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, 0, errors.Join(err, file.Close())
+	}
+	return file, info.Size(), nil
 }
 
 func (d *dir) List(ctx context.Context, q Query) iter.Seq2[bucket.Object, error] {

@@ -20,7 +20,8 @@ const MaxRemove = 1000
 // Driver is one way to reach a store. It reports the store's refusals as *Error.
 type Driver interface {
 	Put(ctx context.Context, key string, body []byte) error
-	Get(ctx context.Context, key string) ([]byte, error)
+	// Get returns the body, to be closed, and its size or -1.
+	Get(ctx context.Context, key string) (io.ReadCloser, int64, error)
 	List(ctx context.Context, q Query) iter.Seq2[bucket.Object, error]
 	// Versions yields all that is stored below prefix, delete markers included.
 	Versions(ctx context.Context, prefix string) iter.Seq2[Version, error]
@@ -94,21 +95,4 @@ func unlessNoLifecycle(err error) error {
 
 func keyError(key, code, message string) *Error {
 	return &Error{Status: http.StatusOK, Code: code, Message: fmt.Sprintf("%s was not deleted: %s", key, message)}
-}
-
-// maxObjectSize is far above any object that contentd writes.
-const maxObjectSize = 1 << 30
-
-// readBody reads a body of the given size, or -1 if that is unknown, and closes it.
-func readBody(body io.ReadCloser, size int64) ([]byte, error) {
-	defer func() { _ = body.Close() }()
-	switch {
-	case size > maxObjectSize:
-		return nil, &Error{Status: http.StatusBadRequest, Code: "EntityTooLarge", Message: "the object is over 1 GiB"}
-	case size < 0:
-		return io.ReadAll(io.LimitReader(body, maxObjectSize))
-	}
-	data := make([]byte, size)
-	_, err := io.ReadFull(body, data)
-	return data, err
 }

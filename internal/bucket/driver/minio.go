@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"iter"
 	"net/http"
 	"net/url"
@@ -109,13 +110,10 @@ func (d *minioDriver) Put(ctx context.Context, key string, body []byte) error {
 	return minioError(err)
 }
 
-func (d *minioDriver) Get(ctx context.Context, key string) ([]byte, error) {
+func (d *minioDriver) Get(ctx context.Context, key string) (io.ReadCloser, int64, error) {
 	// minio-go sends only a customer's key with a GET, as S3 requires.
 	body, info, _, err := d.core.GetObject(ctx, d.bucket, key, minio.GetObjectOptions{ServerSideEncryption: d.sse})
-	if err != nil {
-		return nil, minioError(err)
-	}
-	return readBody(body, info.Size)
+	return body, info.Size, minioError(err)
 }
 
 func (d *minioDriver) List(ctx context.Context, q Query) iter.Seq2[bucket.Object, error] {

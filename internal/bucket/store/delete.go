@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -88,6 +89,10 @@ func (s *Store) someVersions(ctx context.Context, prefix string, wanted func(key
 			if err != nil || !add(v) {
 				return err
 			}
+		}
+		// An erasure must not rest on one listing that a store may speak badly.
+		if len(versions) == 0 && strings.HasSuffix(prefix, "/") {
+			return s.addCurrent(ctx, prefix, add)
 		}
 		return nil
 	})

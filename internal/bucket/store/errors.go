@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"net/http"
@@ -77,9 +76,6 @@ func (s *Store) explain(op op, key string, kind outcome, err error) error {
 	cause := err.Error()
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		cause = request.Err.Error()
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		cause = "no answer in time"
 	}
 	if kind == passing && s.s3 != nil {
 		return fault.Unavailable.Errorf("%s %s in %s: %w: %s", op, key, s, bucket.ErrDown, cause)

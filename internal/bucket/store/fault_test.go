@@ -217,7 +217,10 @@ func TestStoresWithLessThanS3(t *testing.T) {
 		"needs Content-MD5": buckettest.When(func(r *http.Request) bool {
 			return (isBatchDelete(r) || r.Method == http.MethodPut) && r.Header.Get("Content-MD5") == ""
 		}, buckettest.Reply(400, "MissingContentMD5")),
-		"no versions":      buckettest.When(has("versions", "versioning"), buckettest.Reply(501, "NotImplemented")),
+		"no versions": buckettest.When(has("versions", "versioning"), buckettest.Reply(501, "NotImplemented")),
+		"lists no versions": buckettest.When(has("versions"), func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			_, _ = io.WriteString(w, `<?xml version="1.0"?><ListVersionsResult></ListVersionsResult>`)
+		}),
 		"no batch delete":  buckettest.When(isBatchDelete, buckettest.Reply(501, "NotImplemented")),
 		"hides versioning": buckettest.When(has("versioning"), buckettest.Reply(403, "AccessDenied")),
 	} {

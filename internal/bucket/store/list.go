@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"strings"
@@ -42,31 +41,23 @@ func (s *Store) list(ctx context.Context, prefix string, dirs bool, yield func(b
 		}
 	}
 	q := driver.Query{Prefix: s.prefix + prefix, Dirs: dirs}
-	return s.retry(ctx, opList, prefix, func() (result attempt) {
-		ctx, cancel := context.WithCancelCause(ctx)
-		defer cancel(nil)
-		watchdog := time.AfterFunc(s.timeout, func() { cancel(context.DeadlineExceeded) })
-		defer watchdog.Stop()
-		started := time.Now()
+	return s.retry(ctx, opList, prefix, s.timeout, func(ctx context.Context, try *attempt) error {
 		for object, err := range s.driver.List(ctx, q) {
-			watchdog.Stop()
-			if result.waited == 0 {
-				result.waited = time.Since(started)
-			}
 			if err != nil {
-				result.err = cmp.Or(context.Cause(ctx), err)
-				return result
+				return err
 			}
+			try.deadline.Stop()
 			// A console's "folder" is an object named as the prefix itself.
 			if object.Key != q.After && len(object.Key) > len(q.Prefix) {
-				q.After, result.progressed = object.Key, true
+				if q.After = object.Key; try.progressed.IsZero() {
+					try.progressed = time.Now()
+				}
 				if object.Key = object.Key[len(s.prefix):]; !yield(object) {
-					return result
+					return nil
 				}
 			}
-			watchdog.Reset(s.timeout)
+			try.deadline.Reset(s.timeout)
 		}
-		result.waited = cmp.Or(result.waited, time.Since(started))
-		return result
+		return nil
 	})
 }

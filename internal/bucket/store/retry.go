@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,47 +16,42 @@ const (
 	firstBackoff = 50 * time.Millisecond
 )
 
-// attempt is the result of one try.
+var errNoAnswer = errors.New("no answer in time")
+
+// attempt is one try at a call.
 type attempt struct {
-	err    error
-	waited time.Duration
-	// progressed means that a listing got further, and so earns new attempts.
-	progressed bool
+	// deadline ends it. A call moves it when it learns that there is more to do.
+	deadline *time.Timer
+	// progressed is when a listing first got further, which earns it new attempts.
+	progressed time.Time
 }
 
-// request retries call. An attempt that timed out gives the next twice as long,
-// since a GET's size is not known beforehand.
+// request is retry for a call with a fixed deadline.
 func (s *Store) request(ctx context.Context, op op, key string, timeout time.Duration, call func(context.Context) error) error {
-	return s.retry(ctx, op, key, func() attempt {
-		ctx, cancel := context.WithTimeout(ctx, timeout)
-		defer cancel()
-		started := time.Now()
-		err := call(ctx)
-		if op == opGet && errors.Is(err, context.DeadlineExceeded) {
-			timeout *= 2
-		}
-		return attempt{err: err, waited: time.Since(started)}
-	})
+	return s.retry(ctx, op, key, timeout, func(ctx context.Context, _ *attempt) error { return call(ctx) })
 }
 
-func (s *Store) retry(ctx context.Context, op op, key string, try func() attempt) error {
+func (s *Store) retry(ctx context.Context, op op, key string, timeout time.Duration, call func(context.Context, *attempt) error) error {
 	var failure error
 	for n := 1; ctx.Err() == nil; n++ {
-		result := try()
-		if result.err != nil && ctx.Err() != nil {
+		started := time.Now()
+		try, err := once(ctx, timeout, call)
+		if err != nil && ctx.Err() != nil {
 			break
 		}
-		kind := classify(result.err)
-		s.metrics.observe(op, kind, result.waited)
+		kind := classify(err)
+		s.metrics.observe(op, kind, cmp.Or(try.progressed, time.Now()).Sub(started))
 		if kind == succeeded {
 			return nil
 		}
-		failure = s.explain(op, key, kind, result.err)
-		if result.progressed {
-			n = 1
-		}
-		if kind == badCredentials {
+		failure = s.explain(op, key, kind, err)
+		switch {
+		case kind == badCredentials:
 			s.s3.ForgetCredentials()
+		case !try.progressed.IsZero():
+			n = 1
+		case errors.Is(err, errNoAnswer):
+			n++ // it has taken long enough to count twice
 		}
 		if again := kind == passing && n < maxAttempts || kind == badCredentials && n == 1; !again {
 			return failure
@@ -71,4 +67,15 @@ func (s *Store) retry(ctx context.Context, op op, key string, try func() attempt
 		return fmt.Errorf("%w (then: %w)", failure, ctx.Err())
 	}
 	return fmt.Errorf("%s %s in %s: %w", op, key, s, ctx.Err())
+}
+
+func once(ctx context.Context, timeout time.Duration, call func(context.Context, *attempt) error) (*attempt, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	try := &attempt{deadline: time.AfterFunc(timeout, func() { cancel(errNoAnswer) })}
+	defer try.deadline.Stop()
+	if err := call(ctx, try); err != nil {
+		return try, cmp.Or(context.Cause(ctx), err)
+	}
+	return try, nil
 }

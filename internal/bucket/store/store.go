@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -22,7 +24,7 @@ type Options struct {
 	// Name labels the metrics, when a process has two stores. The default is "content".
 	Name string
 	// Timeout is how long one request may take, before any allowance for its
-	// size. The default is 15 seconds.
+	// size. The default is 10 seconds.
 	Timeout time.Duration
 	// Credentials replace the standard AWS chain.
 	Credentials aws.CredentialsProvider
@@ -49,13 +51,17 @@ func Open(ctx context.Context, url string, opts Options) (*Store, error) {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
 	return &Store{
-		location: loc, driver: d, timeout: cmp.Or(opts.Timeout, 15*time.Second),
+		location: loc, driver: d, timeout: cmp.Or(opts.Timeout, 10*time.Second),
 		metrics: newMetrics(opts.Metrics, cmp.Or(opts.Name, "content")),
 	}, nil
 }
 
 func (l *location) open(ctx context.Context, credentials aws.CredentialsProvider) (driver.Driver, error) {
 	if l.s3 == nil {
+		var err error
+		if l.dir, err = filepath.Abs(l.dir); err != nil {
+			return nil, err
+		}
 		return driver.NewDir(l.dir)
 	}
 	l.s3.Credentials = credentials
@@ -71,15 +77,23 @@ func (l *location) open(ctx context.Context, credentials aws.CredentialsProvider
 	return driver.NewMinio(l.s3)
 }
 
-// slowestRate, in bytes a second, sets the time allowed for a large body.
-const slowestRate = 512 << 10
+const (
+	// slowestRate, in bytes a second, sets the time allowed for a large body.
+	slowestRate = 512 << 10
+	// maxObjectSize is far above any object that contentd writes.
+	maxObjectSize = 1 << 30
+)
+
+func (s *Store) timeFor(size int64) time.Duration {
+	return s.timeout + time.Duration(size/slowestRate)*time.Second
+}
 
 // Put implements bucket.Bucket.
 func (s *Store) Put(ctx context.Context, key string, body []byte) error {
 	if err := checkKey(key); err != nil {
 		return err
 	}
-	err := s.request(ctx, opPut, key, s.timeout+time.Duration(len(body)/slowestRate)*time.Second, func(ctx context.Context) error {
+	err := s.request(ctx, opPut, key, s.timeFor(int64(len(body))), func(ctx context.Context) error {
 		return s.driver.Put(ctx, s.prefix+key, body)
 	})
 	if err == nil {
@@ -93,8 +107,22 @@ func (s *Store) Get(ctx context.Context, key string) (body []byte, err error) {
 	if err := checkKey(key); err != nil {
 		return nil, err
 	}
-	err = s.request(ctx, opGet, key, s.timeout, func(ctx context.Context) (err error) {
-		body, err = s.driver.Get(ctx, s.prefix+key)
+	err = s.retry(ctx, opGet, key, s.timeout, func(ctx context.Context, try *attempt) error {
+		in, size, err := s.driver.Get(ctx, s.prefix+key)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = in.Close() }()
+		switch {
+		case size > maxObjectSize:
+			return &driver.Error{Code: "EntityTooLarge", Message: "the object is over 1 GiB"}
+		case size < 0:
+			body, err = io.ReadAll(io.LimitReader(in, maxObjectSize))
+		default:
+			try.deadline.Reset(s.timeFor(size))
+			body = make([]byte, size)
+			_, err = io.ReadFull(in, body)
+		}
 		return err
 	})
 	if err != nil {
