@@ -5,7 +5,6 @@ package demo
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -34,14 +33,14 @@ func Play(ctx context.Context, options contentd.Options, story Story) (ref.Trace
 
 func (s Story) run(ctx context.Context, client *contentd.Client) ref.TraceID {
 	ctx, run := client.StartAgent(ctx, contentd.Agent{
-		Name: "support", Version: "1", Provider: "scripted", Instructions: template, Tools: tools, User: User,
+		Name: "support", Version: "1", Provider: "scripted", Instructions: instructions, Tools: tools, User: User,
 	})
 	defer run.End()
 
 	chat := contentd.Chat{
 		Provider: "scripted", Model: "demo-model", Tools: tools,
-		Instructions: strings.ReplaceAll(template, "{{orders}}", recentOrders),
-		Prompt:       contentd.Prompt{Name: "support", Version: "1", Template: template, Variables: map[string]any{"orders": recentOrders}},
+		Instructions: instructions + recentOrders,
+		Prompt:       contentd.Prompt{Name: "support", Version: "1"},
 		Messages:     []contentd.Message{{Role: contentd.RoleUser, Text: request}},
 	}
 	ask := func(ctx context.Context, says contentd.Message) {

@@ -9,8 +9,8 @@ const (
 	request = "Hi, my name is Dana Whitfield, and my email is " + Email +
 		". I'd like to return the headphones from my order last week."
 
-	template = "You are the support agent of a web shop. Check the order and the refund policy before you refund.\n" +
-		"The customer's recent orders:\n{{orders}}"
+	instructions = "You are the support agent of a web shop. Check the order and the refund policy before you refund.\n" +
+		"The customer's recent orders:\n"
 	recentOrders = "- 88397, placed 24 days ago: headphone stand\n- 88412, placed 6 days ago: wireless headphones"
 
 	orderSchema = `{"type":"object","properties":{"order_id":{"type":"string"}},"required":["order_id"]}`

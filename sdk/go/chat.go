@@ -29,7 +29,7 @@ type Prompt struct {
 
 // Reply is what a model answered.
 type Reply struct {
-	// Message is the answer, ready to add to a history. Its Role may be empty.
+	// Message is the answer. Its Role is RoleAssistant by default.
 	Message Message
 	// FinishReason is "stop" or "tool_call" by default; others are "length"
 	// and "content_filter".

@@ -142,7 +142,7 @@ func (s *sender) upload(ctx context.Context, request *contentdv1.UploadRequest) 
 			return reply, err
 		}
 		if !mayPass(err) {
-			s.setOutage(nil)
+			_ = s.setOutage(nil)
 			return reply, err
 		}
 		outage := fmt.Errorf("contentd: cannot upload, and will keep trying: %w", err)

@@ -67,7 +67,8 @@ class Transport:
         except (OSError, UnicodeError, h2.exceptions.H2Error) as error:
             if reused is not None:  # It may only have been closed while idle.
                 return self.upload(endpoint, request)
-            raise UploadError(Failure.PASSING, f"{endpoint.address}: {error}") from None
+            where = endpoint.address if isinstance(endpoint.address, str) else endpoint.authority
+            raise UploadError(Failure.PASSING, f"{where}: {error}") from None
         try:
             reply = _reply_of(headers, body)
         except UploadError:

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/authz/keys"
+	"github.com/contentd/contentd/internal/client"
+	"github.com/contentd/contentd/internal/demo"
+	"github.com/contentd/contentd/internal/inspect/report"
+	"github.com/contentd/contentd/internal/server"
+	contentd "github.com/contentd/contentd/sdk/go"
+)
+
+func init() { register(groupCapture, newDemoCommand) }
+
+const demoNextSteps = `
+The server now has that run, and a correct one. With the same connection flags, try:
+
+  contentd diagnose %[1]s
+  contentd diff %[1]s %[2]s
+  contentd open %[1]s
+  contentd search --user %[3]s
+`
+
+func newDemoCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch a support agent go wrong, and find out how",
+		Long: `Run a scripted support agent through the Go SDK with no trace sampled, then fetch
+its trace. Every call succeeds, yet the customer gets no refund.
+
+The demo starts a server of its own, and leaves nothing behind. With --server it
+uses yours, and adds a correct run, so that you can go on to diagnose, diff and open.`,
+		Example: "  contentd demo\n  contentd demo --server " + defaultGRPCAddr,
+		Args:    cobra.NoArgs,
+	}
+	c := connectionFlags(command)
+	serverFlag := command.Flags().Lookup("server")
+	c.server, serverFlag.DefValue = "", ""
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		ctx, out := command.Context(), command.OutOrStdout()
+		if c.server == "" {
+			return demoAlone(ctx, out)
+		}
+		faulty, err := showDemo(ctx, c, out)
+		if err != nil {
+			return err
+		}
+		correct, err := c.play(ctx, demo.Correct)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintf(out, demoNextSteps, faulty, correct, demo.User)
+		return err
+	}
+	return command
+}
+
+// demoAlone shows the demo on a throw-away server.
+func demoAlone(ctx context.Context, out io.Writer) (err error) {
+	dir, err := os.MkdirTemp("", "contentd-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	// Its log would only give advice, such as to back up keys that are about to go.
+	quiet := slog.New(slog.DiscardHandler)
+	slog.SetDefault(quiet)
+	const anyPort = "127.0.0.1:0"
+	node, err := server.Start(ctx, server.Options{DataDir: dir, GRPCAddr: anyPort, HTTPAddr: anyPort, Log: quiet})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, node.Shutdown(context.WithoutCancel(ctx))) }()
+	_, err = showDemo(ctx, &connection{server: node.GRPCAddr(), keys: keys.Files{DataDir: dir}}, out)
+	return err
+}
+
+// showDemo plays the faulty run, and prints it as the server has it.
+func showDemo(ctx context.Context, c *connection, out io.Writer) (traceID string, err error) {
+	conn, err := c.dial()
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = conn.Close() }()
+	if traceID, err = c.play(ctx, demo.Faulty); err != nil {
+		return "", err
+	}
+	references, err := referencesOf(ctx, conn, traceID)
+	if err != nil {
+		return "", err
+	}
+	run, err := contentdv1.NewInspectServiceClient(conn).GetRun(ctx, &contentdv1.GetRunRequest{TraceId: traceID})
+	if err != nil {
+		return "", err
+	}
+	const intro = "A support agent ran at 0%% sampling, and every call succeeded. In place of content, its spans got these references:\n\n  %s\n\n" +
+		"Here is the run, fetched by its trace id alone.\n\n"
+	if _, err := fmt.Fprintf(out, intro, strings.Join(references, "\n  ")); err != nil {
+		return "", err
+	}
+	return traceID, report.Run(out, run, false)
+}
+
+// play runs a story through the SDK, which connects as the flags say.
+func (c *connection) play(ctx context.Context, story demo.Story) (traceID string, err error) {
+	options := contentd.Options{Server: c.server}
+	if !strings.Contains(c.server, "://") && !strings.HasPrefix(c.server, "unix:") {
+		options.Server = "grpc://" + c.server // Or the SDK would choose TLS for another host.
+	}
+	if options.Token, err = c.bearer(); err != nil {
+		return "", err
+	}
+	if options.TLS, err = trusting(c.caFile); err != nil {
+		return "", err
+	}
+	id, err := demo.Play(ctx, options, story)
+	if err != nil {
+		return "", errors.New(strings.ReplaceAll(err.Error(), "contentd: ", "")) // main names the program.
+	}
+	return id.String(), nil
+}
+
+func referencesOf(ctx context.Context, conn *grpc.ClientConn, traceID string) (references []string, err error) {
+	stream, err := contentdv1.NewReadServiceClient(conn).GetTrace(ctx, &contentdv1.GetTraceRequest{TraceId: traceID})
+	if err != nil {
+		return nil, err
+	}
+	err = client.Each(stream, func(message *contentdv1.GetTraceResponse) error {
+		for _, payload := range message.GetPayloads() {
+			if payload.GetInfo() != nil {
+				references = append(references, payload.GetInfo().GetRef())
+			}
+		}
+		return nil
+	})
+	return references, err
+}
