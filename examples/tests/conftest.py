@@ -105,6 +105,6 @@ def stack(tmp_path_factory):
             }
             yield Stack({**env, **endpoints}, backend.bodies)
         finally:
-            server.terminate()
+            server.kill()
             model.terminate()
     backend.shutdown()
