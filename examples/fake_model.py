@@ -11,7 +11,7 @@ import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-ANSWER = "Order 88412 has shipped. I sent the tracking link to dana.whitfield@example.com just now."
+ANSWER = "Order 88412 is on its way. Expect a tracking link to dana.whitfield@example.com by tonight."
 # Short enough to split the email address between chunks.
 CHUNK = 7
 USAGE = {"prompt_tokens": 40, "completion_tokens": 20, "total_tokens": 60}

@@ -67,7 +67,7 @@ def test_a_broken_stream_leaves_a_marked_and_redacted_reply(stack):
     content = {p["field"]: p["content"] for p in trace["payloads"] if p["span_id"] == partial["span_id"]}
     assert "Leeds depot" in content["gen_ai.input.messages"]
     assert "tracking link to [EMAIL:" in content["gen_ai.output.messages"]
-    assert "just now" not in content["gen_ai.output.messages"]
+    assert "by tonight." not in content["gen_ai.output.messages"]
 
 
 @proxied
