@@ -45,9 +45,11 @@ var dialects = []dialect{
 			user_agent.original http.user_agent otel.status_description`,
 	}},
 	{name: "contentd", markers: "agent.", keys: map[Role]string{
-		ConfigHash: "agent.config_hash",
-		RunCost:    "agent.cost_usd",
-		StopReason: "agent.stop_reason",
+		Input:        "guardrail.input",
+		OtherContent: "guardrail.explanation gen_ai.prompt.variable.*",
+		ConfigHash:   "agent.config_hash",
+		RunCost:      "agent.cost_usd",
+		StopReason:   "agent.stop_reason",
 	}},
 	{name: "OpenInference", markers: "openinference. llm.", keys: map[Role]string{
 		Messages:        "llm.{input_messages,prompts}",

@@ -76,6 +76,7 @@ func latestSpans(spans []*Span) (latest []*Span) {
 	at := make(map[ref.SpanID]int, len(spans))
 	for _, s := range spans {
 		if i, seen := at[s.ID]; seen {
+			s.inherit(latest[i])
 			latest[i] = s
 			continue
 		}
@@ -94,7 +95,7 @@ func distinctPayloads(payloads []*Payload) (distinct []*Payload) {
 			earlier := distinct[i]
 			earlier.Superseded = true
 			if earlier.OriginalSize == p.OriginalSize && slices.EqualFunc(earlier.Parts, p.Parts, bytes.Equal) {
-				p.inherit(&earlier.Metadata)
+				p.Metadata.inherit(&earlier.Metadata)
 				distinct[i], collapsed = p, true
 			}
 		}
@@ -106,15 +107,28 @@ func distinctPayloads(payloads []*Payload) (distinct []*Payload) {
 	return distinct
 }
 
-// inherit keeps what only an earlier copy of the record said.
+// inherit keeps what only an earlier copy of the record said. An SDK's copy of a
+// span has the error text that it keeps off the one that goes through the proxy.
+func (s *Span) inherit(earlier *Span) {
+	s.Metadata.inherit(&earlier.Metadata)
+	if s.Failed && s.StatusMessage == "" {
+		s.StatusMessage = earlier.StatusMessage
+	}
+	if len(earlier.Events) >= len(s.Events) {
+		s.Events = earlier.Events
+	}
+}
+
 func (m *Metadata) inherit(earlier *Metadata) {
 	m.User, m.Conversation = cmp.Or(m.User, earlier.User), cmp.Or(m.Conversation, earlier.Conversation)
 	if len(m.Resource) == 0 {
 		m.Resource = earlier.Resource
 	}
+	has := m.Attributes.Map()
+	m.Attributes = slices.Clip(m.Attributes)
 	for _, a := range earlier.Attributes {
-		if m.Attributes.Get(a.Key) == "" {
-			m.Attributes = append(slices.Clip(m.Attributes), a)
+		if _, ok := has[a.Key]; !ok {
+			m.Attributes = append(m.Attributes, a)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -14,8 +15,59 @@ import (
 var errDangling = errors.New("a record points at a part or resource that is not there")
 
 // Parse reads uncompressed records. The result points into them.
-func Parse(records []byte) (*Segment, error) {
-	p := parser{Segment: &Segment{Records: records}, resources: []record.Attributes{nil}}
+func Parse(records []byte) (*Segment, error) { return new(parser).parse(records) }
+
+// Skimmer parses segments for their metadata alone: payloads come without
+// parts, and each result is valid only until the next call.
+type Skimmer struct{ parser }
+
+// Parse is like the function Parse.
+func (s *Skimmer) Parse(records []byte) (*Segment, error) {
+	s.skim = true
+	return s.parse(records)
+}
+
+type parser struct {
+	*Segment
+	skim      bool
+	clock     time.Time
+	resources []record.Attributes
+
+	spans      slab[record.Span]
+	payloads   slab[record.Payload]
+	attributes slab[record.Attribute]
+}
+
+// slab hands out the elements of a few large allocations.
+type slab[T any] []T
+
+// room returns an empty slice with space for at least n.
+func (s *slab[T]) room(n int) []T {
+	if cap(*s)-len(*s) < n {
+		*s = make([]T, 0, max(2*cap(*s), 4*n))
+	}
+	return (*s)[len(*s):]
+}
+
+// keep takes what was appended to room, unless that outgrew it.
+func (s *slab[T]) keep(used []T) []T {
+	if len(used) == 0 {
+		return nil
+	}
+	if len(used) <= cap(*s)-len(*s) {
+		*s = (*s)[:len(*s)+len(used)]
+	}
+	return slices.Clip(used)
+}
+
+func (s *slab[T]) add(value T) *T { return &s.keep(append(s.room(1), value))[0] }
+
+// usualAttributes is how many a record is given room for.
+const usualAttributes = 32
+
+func (p *parser) parse(records []byte) (*Segment, error) {
+	p.Segment, p.clock, p.resources = &Segment{Records: records}, time.Time{}, append(p.resources[:0], nil)
+	p.spans, p.payloads, p.attributes = p.spans[:0], p.payloads[:0], p.attributes[:0]
 	r := wire.Read(records)
 	for r.Next() {
 		switch r.Field {
@@ -24,7 +76,9 @@ func Parse(records []byte) (*Segment, error) {
 		case fieldClock:
 			p.clock = record.Time(r.Number)
 		case fieldPart:
-			p.Parts = append(p.Parts, r.Bytes)
+			if !p.skim {
+				p.Parts = append(p.Parts, r.Bytes)
+			}
 		case fieldResource:
 			r.Check(p.resource(r.Bytes))
 		case fieldSpan:
@@ -40,12 +94,6 @@ func Parse(records []byte) (*Segment, error) {
 		return nil, fault.Corrupt.Errorf("damaged segment: it has no header")
 	}
 	return p.Segment, nil
-}
-
-type parser struct {
-	*Segment
-	clock     time.Time
-	resources []record.Attributes
 }
 
 func (p *parser) header(message []byte) error {
@@ -74,7 +122,7 @@ func (p *parser) resource(message []byte) error {
 }
 
 func (p *parser) span(message []byte) error {
-	s := &record.Span{Metadata: record.Metadata{Received: p.clock}}
+	s := p.spans.add(record.Span{Metadata: p.newMetadata()})
 	r := wire.Read(message)
 	for r.Next() {
 		switch r.Field {
@@ -104,7 +152,7 @@ func (p *parser) span(message []byte) error {
 			r.Check(p.metadata(&s.Metadata, &r))
 		}
 	}
-	p.Spans = append(p.Spans, s)
+	s.Attributes, p.Spans = p.attributes.keep(s.Attributes), append(p.Spans, s)
 	return r.Err()
 }
 
@@ -128,7 +176,7 @@ func (p *parser) event(s *record.Span, message []byte) error {
 }
 
 func (p *parser) payload(message []byte) error {
-	payload := &record.Payload{Metadata: record.Metadata{Received: p.clock}}
+	payload := p.payloads.add(record.Payload{Metadata: p.newMetadata()})
 	r := wire.Read(message)
 	for r.Next() {
 		switch r.Field {
@@ -148,12 +196,12 @@ func (p *parser) payload(message []byte) error {
 			r.Check(p.metadata(&payload.Metadata, &r))
 		}
 	}
-	p.Payloads = append(p.Payloads, payload)
+	payload.Attributes, p.Payloads = p.attributes.keep(payload.Attributes), append(p.Payloads, payload)
 	return r.Err()
 }
 
 func (p *parser) partRuns(payload *record.Payload, runs []byte) error {
-	for len(runs) > 0 {
+	for len(runs) > 0 && !p.skim {
 		first, n := protowire.ConsumeVarint(runs)
 		if n < 0 {
 			return wire.ErrMalformed
@@ -176,6 +224,10 @@ func (p *parser) partRuns(payload *record.Payload, runs []byte) error {
 	return nil
 }
 
+func (p *parser) newMetadata() record.Metadata {
+	return record.Metadata{Received: p.clock, Attributes: p.attributes.room(usualAttributes)}
+}
+
 // metadata reads r's current field, if it is one of those that records share.
 func (p *parser) metadata(m *record.Metadata, r *wire.Reader) error {
 	switch r.Field {
@@ -188,9 +240,6 @@ func (p *parser) metadata(m *record.Metadata, r *wire.Reader) error {
 			} else {
 				a.Value = pair.Text()
 			}
-		}
-		if m.Attributes == nil {
-			m.Attributes = make(record.Attributes, 0, 8)
 		}
 		m.Attributes = append(m.Attributes, a)
 		return pair.Err()

@@ -5,6 +5,7 @@
 package flush
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -55,7 +56,9 @@ type Flusher struct {
 	Options
 	writer   string
 	sequence uint64
-	records  []byte
+	// Scratch memory, for one segment at a time.
+	records, compressed []byte
+	skimmer             segment.Skimmer
 
 	wake   chan struct{}
 	urgent atomic.Bool
@@ -91,8 +94,8 @@ func (f *Flusher) Run(ctx context.Context) {
 		case <-f.wake:
 		}
 		urgent := f.urgent.Swap(false)
-		segments, bytes := f.Spool.Backlog()
-		if segments == 0 || !urgent && segments < batchSegments && bytes < batchBytes && time.Since(lastBatch) < batchInterval {
+		segments, size := f.Spool.Backlog()
+		if segments == 0 || !urgent && segments < batchSegments && size < batchBytes && time.Since(lastBatch) < batchInterval {
 			continue
 		}
 		lastBatch = time.Now()
@@ -145,7 +148,7 @@ func (f *Flusher) flushBatch(ctx context.Context) (stored int, err error) {
 		}
 	}
 	if cap(f.records) > 4<<20 {
-		f.records = nil
+		f.records, f.compressed, f.skimmer = nil, nil, segment.Skimmer{}
 	}
 	if len(objects) == 0 {
 		return 0, err
@@ -170,12 +173,13 @@ func (f *Flusher) build(stream *spool.Stream) (body []byte, entry journal.Entry,
 	if len(f.records) == 0 {
 		return nil, entry, nil
 	}
-	s, err := segment.Parse(f.records)
+	s, err := f.skimmer.Parse(f.records)
 	if err != nil {
 		stream.MarkDamaged(err)
 		return nil, entry, nil
 	}
-	body = segment.Compress(make([]byte, 0, len(f.records)/4+256), f.records)
+	f.compressed = segment.Compress(f.compressed[:0], f.records)
+	body = bytes.Clone(f.compressed)
 	return body, journal.Describe(s, s.Name(f.Keys(stream.Tenant).NewContentHash()), len(body)), nil
 }
 
