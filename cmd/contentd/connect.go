@@ -38,6 +38,7 @@ func connectionFlags(command *cobra.Command) *connection {
 	flags.StringVar(&c.reason, "reason", "", "why, for the audit log")
 	flags.StringVar(&c.caFile, "tls-ca", "", "PEM file of the authority that signed the server's certificate; turns TLS on")
 	dataDirFlag(flags, &c.keys.DataDir, "the server's data directory, for its keys")
+	flags.StringVar(&c.keys.Signing, "signing-key-file", "", "the signing keys, if they are not in --data-dir")
 	return c
 }
 
