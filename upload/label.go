@@ -13,6 +13,7 @@ import (
 const (
 	maxRemembered       = 4096
 	maxRememberedLength = 256
+	maxMisses           = 64
 )
 
 // labeler redacts every string that is not content: keys, values, names and
@@ -31,6 +32,8 @@ type labelKey struct {
 	genai.Key
 	raw, clean string
 	values     map[string]label
+	// misses counts new values in a row. A key whose values never repeat is not worth remembering.
+	misses int
 }
 
 // label is a redacted value.
@@ -64,8 +67,10 @@ func (l *labeler) text(raw string) string { return l.value(l.key(""), raw).clean
 
 func (l *labeler) value(k *labelKey, raw string) label {
 	if v, ok := k.values[raw]; ok || raw == "" {
+		k.misses = 0
 		return v
 	}
+	k.misses++
 	var v label
 	switch {
 	case k.raw == "":
@@ -80,7 +85,7 @@ func (l *labeler) value(k *labelKey, raw string) label {
 	} else if k.Role == genai.Conversation {
 		v.subject = l.tenant.keys.Conversation(raw)
 	}
-	if l.remember(raw, v.clean) {
+	if k.misses <= maxMisses && l.remember(raw, v.clean) {
 		unchanged := v.clean == raw
 		if raw = strings.Clone(raw); unchanged {
 			v.clean = raw

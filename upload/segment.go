@@ -1,20 +1,16 @@
 package upload
 
 import (
-	"hash/maphash"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/contentd/contentd/internal/record"
-	"github.com/contentd/contentd/internal/ref"
 	"github.com/contentd/contentd/internal/segment"
 	"github.com/contentd/contentd/internal/spool"
 	"github.com/contentd/contentd/upload/internal/parts"
 )
-
-var seed = maphash.MakeSeed()
 
 // openSegment is a segment that is being written. Its records are in the spool;
 // memory holds only what it takes to recognise repeats.
@@ -27,11 +23,9 @@ type openSegment struct {
 	held      atomic.Int64 // bytes of memory
 	trimOrder int64        // guarded by set.trimming
 
-	mu        sync.Mutex
-	table     *parts.Table // nil once sealed
-	resources map[string]int
-	// latest has the hash of each span's and payload's last record, so that a retry adds nothing.
-	latest        map[uint64]uint64
+	mu            sync.Mutex
+	table         *parts.Table // nil once sealed
+	resources     map[string]int
 	clock         time.Time
 	size, largest int
 	rootEnded     bool
@@ -40,7 +34,7 @@ type openSegment struct {
 func newOpenSegment(set *openSegments, owner spool.Owner, now time.Time) *openSegment {
 	s := &openSegment{
 		set: set, stream: set.spool.Start(owner), opened: now,
-		table: parts.NewTable(set.cache), resources: map[string]int{}, latest: map[uint64]uint64{},
+		table: parts.NewTable(set.cache), resources: map[string]int{},
 	}
 	s.due.Store(now.Add(maxIdle).UnixNano())
 	return s
@@ -71,24 +65,12 @@ func (s *openSegment) resourceNumber(d *draft, resource []byte) int {
 func (s *openSegment) addPayload(d *draft, p *record.Payload, resource int, split *parts.Split) {
 	d.parts = append(d.parts, split.New...)
 	s.largest = max(s.largest, p.OriginalSize)
-	start := len(d.records)
 	d.records = segment.AppendPayload(d.records, p, resource, split.Numbers)
-	s.dropIfRepeat(d, start, p.Span, p.Field)
 }
 
 func (s *openSegment) addSpan(d *draft, span *record.Span, resource int, isRoot bool) {
 	s.rootEnded = s.rootEnded || isRoot
-	start := len(d.records)
 	d.records = segment.AppendSpan(d.records, span, resource)
-	s.dropIfRepeat(d, start, span.ID, "")
-}
-
-func (s *openSegment) dropIfRepeat(d *draft, start int, span ref.SpanID, field string) {
-	slot, sum := maphash.Bytes(seed, span[:])+3*maphash.String(seed, field), maphash.Bytes(seed, d.records[start:])
-	if s.latest[slot] == sum {
-		d.records = d.records[:start]
-	}
-	s.latest[slot] = sum
 }
 
 // append spools a draft, and sets when the segment is to be sealed.
@@ -109,8 +91,8 @@ func (s *openSegment) append(d *draft, received time.Time) error {
 		wait = rootLinger
 	}
 	s.due.Store(min(received.Add(wait).UnixNano(), s.opened.Add(maxAge).UnixNano()))
-	const overhead, perRecord, perResource = 2048, 48, 1024
-	held := int64(overhead + s.table.Bytes + perRecord*len(s.latest) + perResource*len(s.resources))
+	const overhead, perResource = 2048, 1024
+	held := int64(overhead + s.table.Bytes + perResource*len(s.resources))
 	s.set.bytes.Add(held - s.held.Swap(held))
 	return nil
 }
@@ -120,7 +102,7 @@ func (s *openSegment) encode(b []byte, d *draft, received time.Time) []byte {
 		b = segment.AppendHeader(b, s.stream.Tenant, s.stream.Trace, s.set.keyID)
 	}
 	// Concurrent requests can get here out of order, and the last to do so must read as the latest.
-	if received.After(s.clock) && len(d.records) > 0 {
+	if received.After(s.clock) {
 		b, s.clock = segment.AppendClock(b, received), received
 	}
 	size := len(d.resource) + len(d.records)

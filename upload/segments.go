@@ -66,7 +66,7 @@ func (o *openSegments) sealLocked(s *openSegment) {
 		return
 	}
 	s.stream.Seal()
-	s.table, s.latest = nil, nil
+	s.table = nil
 	o.bytes.Add(-s.held.Swap(0))
 	o.mu.Lock()
 	delete(o.byOwner, s.stream.Owner)

@@ -135,7 +135,7 @@ func TestRetriesAddNothingAndTheLatestWins(t *testing.T) {
 		require.Len(t, trace.Payloads, 2)
 		segments := f.segments("acme/")
 		require.Len(t, segments, 1, "the second round overwrites its twin")
-		require.Len(t, segments[0].Payloads, 3)
+		require.Len(t, segments[0].Payloads, 4)
 	}
 }
 

@@ -67,10 +67,18 @@ func (st *Stream) append(encode func([]byte) []byte) {
 		f.pending = append(f.pending, make([]byte, blockHeaderSize)...)
 		f.written = time.Now()
 	}
-	start := len(f.pending)
-	f.pending = encode(append(f.pending, make([]byte, chunkHeaderSize)...))
-	putChunkHeader(f.pending[start:], st.id, uint32(len(st.extents)))
-	st.index(f.pendingAt+int64(start+chunkHeaderSize), f.pending[start+chunkHeaderSize:])
+	if start := len(f.pending); len(st.extents) > 1 && st.end() == f.size() {
+		// The stream's last chunk can grow, which saves a read later.
+		f.pending = encode(f.pending)
+		last, added := &st.extents[len(st.extents)-1], f.pending[start:]
+		last.length, last.crc = last.length+uint32(len(added)), crc32.Update(last.crc, castagnoli, added)
+		st.size += len(added)
+	} else {
+		f.pending = encode(append(f.pending, make([]byte, chunkHeaderSize)...))
+		st.index(f.pendingAt+int64(start+chunkHeaderSize), f.pending[start+chunkHeaderSize:])
+	}
+	index := len(st.extents) - 1
+	putChunkHeader(f.pending[st.extents[index].offset-f.pendingAt-chunkHeaderSize:], st.id, uint32(index))
 	f.charge(st.Tenant, f.size()-before)
 }
 

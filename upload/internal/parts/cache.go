@@ -2,6 +2,9 @@ package parts
 
 import "sync"
 
+// minCachedSize is where looking a part up starts to cost less than redacting it.
+const minCachedSize = 256
+
 // Cache shares processed parts, such as system prompts, between traces. It skips
 // work, never storage. It compares the raw bytes on every hit, so a hash collision
 // is only a miss. It is safe for concurrent use.
@@ -27,6 +30,9 @@ func (c *Cache) Clear() {
 }
 
 func (c *Cache) get(hash uint64, id *identity) *part {
+	if len(id.raw) < minCachedSize {
+		return nil
+	}
 	c.mu.Lock()
 	p := c.recent[hash]
 	if p == nil {
@@ -42,7 +48,7 @@ func (c *Cache) get(hash uint64, id *identity) *part {
 }
 
 func (c *Cache) put(hash uint64, p *part) {
-	if p.weight() > c.maxBytes/8 {
+	if len(p.raw) < minCachedSize || p.weight() > c.maxBytes/8 {
 		return
 	}
 	c.mu.Lock()

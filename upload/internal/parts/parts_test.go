@@ -73,7 +73,7 @@ func TestAHistoryAddsOnlyItsNewMessages(t *testing.T) {
 }
 
 func TestTheCacheIsNotSharedBetweenTenants(t *testing.T) {
-	cache, content := NewCache(1<<20), `[{"content":"ann@example.org"}]`
+	cache, content := NewCache(1<<20), `[{"content":"ann@example.org`+strings.Repeat(" ", minCachedSize)+`"}]`
 	_, first := split(NewTable(cache), NewProcessor(redactor(t, "a"), nil, nil), content)
 	out, second := split(NewTable(cache), NewProcessor(redactor(t, "b"), nil, nil), content)
 	require.NotEqual(t, first, second)
