@@ -1,11 +1,13 @@
 package keys
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -148,13 +150,17 @@ func marshal(document any) []byte {
 // unmarshal checks the version first. Its errors quote nothing, since text may be secret.
 func unmarshal(name, kind string, text []byte, document any) error {
 	var head struct{ Version int }
+	err := json.Unmarshal(text, &head)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fault.Invalid.Errorf("%s is not a %s: it stops being JSON on line %d", name, kind, 1+bytes.Count(text[:syntax.Offset], []byte("\n")))
+	}
 	switch {
-	case json.Unmarshal(text, &head) != nil || head.Version == 0:
-		return fault.Invalid.Errorf("%s is not a %s: want a JSON object with a version", name, kind)
+	case err != nil || head.Version == 0:
+		return fault.Invalid.Errorf("%s is not a %s: want a JSON object with a whole number as its version", name, kind)
 	case head.Version != Version:
 		return fault.Invalid.Errorf("%s has format version %d: upgrade contentd to read it", name, head.Version)
 	case json.Unmarshal(text, document) != nil:
-		return fault.Invalid.Errorf("%s is damaged: a field has the wrong form", name)
+		return fault.Invalid.Errorf("%s is damaged: its times must be RFC 3339, and its keys base64", name)
 	}
 	return nil
 }

@@ -72,11 +72,11 @@ func printSigningKeys(out io.Writer, signing *keys.Set) error {
 		case key.ID == signing.Active().ID:
 			state = "signs"
 		case key.Expired(time.Now()):
-			state = "ended " + key.Expires.Format(time.RFC3339)
+			state = "ended " + key.Expires.UTC().Format(time.RFC3339)
 		case !key.Expires.IsZero():
-			state = "verifies until " + key.Expires.Format(time.RFC3339)
+			state = "verifies until " + key.Expires.UTC().Format(time.RFC3339)
 		}
-		rows = append(rows, []string{key.ID, key.Created.Format(time.RFC3339), state})
+		rows = append(rows, []string{key.ID, key.Created.UTC().Format(time.RFC3339), state})
 	}
 	return printTable(out, rows)
 }

@@ -14,12 +14,12 @@ func TestURLs(t *testing.T) {
 	for url, want := range map[string]string{
 		"./data/store/":         "data/store",
 		"file:///var/my%20dir":  "/var/my dir",
-		" s3://bucket/ \n":      "s3://bucket",
+		"s3://bucket/":          "s3://bucket",
 		"S3://bucket//a/b/":     "s3://bucket/a/b",
 		"s3://bucket?region=eu": "s3://bucket",
 		"s3://bucket/p?endpoint=http%3A%2F%2Flocalhost%3A9000&driver=aws&kms-key=arn:aws:kms:eu:1:key/k": "s3://bucket/p?endpoint=http://localhost:9000",
 	} {
-		loc, err := parseURL(url)
+		loc, err := parseURL(" " + url + "\r\n")
 		require.NoError(t, err, url)
 		require.Equal(t, want, loc.String())
 	}
