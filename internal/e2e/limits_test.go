@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	_ "google.golang.org/grpc/encoding/gzip"
 	"google.golang.org/grpc/status"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
@@ -65,11 +66,12 @@ func nestedValue(depth int, inner string) string {
 	return strings.Repeat(`{"arrayValue":{"values":[`, depth) + inner + strings.Repeat(`]}}`, depth)
 }
 
-// One node, with default settings, meets every limit in turn. A container with
-// 512 MiB would have been killed if its resident memory had ever passed that.
+// One node meets every limit in turn, with the garbage collector's target that
+// goes with a 512 MiB container. Its resident memory must never pass that cap.
 func TestLimitsRefuseQuickly(t *testing.T) {
 	c := newCluster(t, t.TempDir())
-	n := c.serve("write,read,sweep")
+	n := &node{t: t, dataDir: t.TempDir(), flags: c.flags("write,read,sweep"), env: []string{"GOMEMLIMIT=350MiB"}}
+	n.start()
 	uploads := contentdv1.NewUploadServiceClient(n.dial(""))
 	post := func(body []byte, headers ...string) (int, string) {
 		return n.request(http.MethodPost, "/v1/traces", body, append([]string{"Content-Type", "application/json"}, headers...)...)

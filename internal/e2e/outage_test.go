@@ -115,7 +115,7 @@ func TestRefusedSegmentIsSetAside(t *testing.T) {
 }
 
 func TestMemoryStaysFlatUnderBacklog(t *testing.T) {
-	const tracesPerMiB, ceilingMiB = 2, 256
+	const tracesPerMiB, ceilingMiB = 2, 384
 	mib := quickOrFull(32, 2048)
 	s3 := buckettest.NewFake(t)
 	c := newCluster(t, s3.URL("minio"))

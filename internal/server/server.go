@@ -30,6 +30,7 @@ import (
 	"github.com/contentd/contentd/internal/journal"
 	"github.com/contentd/contentd/internal/policy"
 	"github.com/contentd/contentd/internal/spool"
+	"github.com/contentd/contentd/internal/telemetry"
 	"github.com/contentd/contentd/redact"
 	"github.com/contentd/contentd/upload"
 )
@@ -40,6 +41,7 @@ type Server struct {
 	log     *slog.Logger
 	metrics *prometheus.Registry
 	rules   *redact.RuleSet
+	tracer  *telemetry.Tracer // nil unless its own traces are on
 
 	// store and auditStore are for checks. Everything else uses bucket and
 	// auditBucket, which refuse changes until the pseudonym key is confirmed.
@@ -85,7 +87,7 @@ func Start(ctx context.Context, o Options) (_ *Server, err error) {
 		}
 	}()
 	for _, wire := range []func(context.Context) error{
-		s.lockDataDir, s.listen, s.wireStorage, s.wireAccess, s.wireTransports,
+		s.lockDataDir, s.listen, s.wireStorage, s.wireTelemetry, s.wireAccess, s.wireTransports,
 		s.wireWrite, s.wireRead, s.wireInspect, s.wireAdmin, s.wireWeb,
 	} {
 		if err := wire(ctx); err != nil {

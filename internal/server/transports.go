@@ -49,6 +49,9 @@ func (s *Server) wireTransports(context.Context) error {
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 	)
+	if s.tracer != nil {
+		options = append(s.tracer.GRPC(), options...)
+	}
 	if s.grpcListener.TLS != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(s.grpcListener.TLS)))
 	}
@@ -71,6 +74,9 @@ func (s *Server) wireTransports(context.Context) error {
 		Handler: s.recoverHTTP(s.auth.HTTP(s.httpListener, s.mux)), TLSConfig: s.httpListener.TLS,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: upload.ReadTimeout, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	if s.tracer != nil {
+		s.http.Handler = s.tracer.HTTP(s.mux, s.http.Handler)
 	}
 	return nil
 }

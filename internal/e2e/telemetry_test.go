@@ -1,0 +1,121 @@
+package e2e
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	"google.golang.org/protobuf/proto"
+)
+
+// ownTraces is a trace backend for a node's own spans.
+type ownTraces struct {
+	mu     sync.Mutex
+	bodies [][]byte
+}
+
+func (o *ownTraces) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.bodies = append(o.bodies, body)
+}
+
+// received returns every export as one request, and its spans' names.
+func (o *ownTraces) received(t *testing.T) (body []byte, names []string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	body = bytes.Join(o.bodies, nil)
+	var request collectorpb.ExportTraceServiceRequest
+	require.NoError(t, proto.Unmarshal(body, &request))
+	for _, resource := range request.GetResourceSpans() {
+		for _, scope := range resource.GetScopeSpans() {
+			for _, span := range scope.GetSpans() {
+				names = append(names, span.GetName())
+			}
+		}
+	}
+	return body, names
+}
+
+func serveTraced(t *testing.T, env ...string) (*node, *ownTraces) {
+	own := &ownTraces{}
+	backend := httptest.NewServer(own)
+	t.Cleanup(backend.Close)
+	n := &node{t: t, dataDir: t.TempDir(), env: append(env, "OTEL_EXPORTER_OTLP_ENDPOINT="+backend.URL)}
+	n.start()
+	return n, own
+}
+
+func TestOwnTracesHoldNoContent(t *testing.T) {
+	t.Parallel()
+	n, own := serveTraced(t)
+	n.cli("get", n.put(traceID(1), spanID(1), "walrus", "the walrus said", "--meta", "user.id=walrus"))
+	n.cli("search", "--text", "walrus", "--user", "walrus", "--reason", "walrus")
+	bearer := "Bearer " + n.token("read")
+	for _, path := range []string{"/api/v1/traces/walrus?q=walrus", "/api/v1/traces/" + traceID(1), "/walrus", "/api//walrus"} {
+		n.request(http.MethodGet, path, nil, "Authorization", bearer, "Tracestate", "a=walrus", "Traceparent", "00-"+traceID(2)+"-"+spanID(2)+"-01")
+	}
+	n.stop()
+
+	body, names := own.received(t)
+	assert.Subset(t, names, []string{"contentd.v1.UploadService/Upload", "contentd.v1.SearchService/Search", "bucket list", "bucket get"})
+	assert.Contains(t, strings.Join(names, "\n"), "GET /api/v1/traces/{")
+	assert.NotContains(t, string(body), "walrus")
+	assert.NotContains(t, string(body), traceID(1))
+}
+
+// A Collector might route a node's own spans back to it.
+func TestOwnTracesCannotLoop(t *testing.T) {
+	t.Parallel()
+	n, own := serveTraced(t, "OTEL_BSP_SCHEDULE_DELAY=10")
+	n.put(traceID(1), spanID(1), "note", "hello")
+	var body []byte
+	awaitTrue(t, "the upload's span is sent", func() bool {
+		body, _ = own.received(t)
+		return len(body) > 0
+	})
+	status, reply := n.request(http.MethodPost, "/v1/traces", body, "Content-Type", "application/x-protobuf")
+	require.Equal(t, http.StatusOK, status, reply)
+	var request collectorpb.ExportTraceServiceRequest
+	require.NoError(t, proto.Unmarshal(body, &request))
+	_, err := collectorpb.NewTraceServiceClient(n.dial("")).Export(t.Context(), &request)
+	require.NoError(t, err)
+	n.stop()
+
+	_, names := own.received(t)
+	require.Equal(t, []string{"contentd.v1.UploadService/Upload"}, names)
+}
+
+func TestOwnTracesGoOverGRPCButNotToTheNodeItself(t *testing.T) {
+	t.Parallel()
+	backend := serve(t)
+	n := &node{t: t, dataDir: t.TempDir(), env: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=http://" + backend.grpcAddr, "OTEL_EXPORTER_OTLP_PROTOCOL=grpc"}}
+	n.start()
+	n.put(traceID(1), spanID(1), "note", "hello")
+	n.stop()
+	require.NotEmpty(t, backend.cli("search", "--service", "contentd", "--json"))
+
+	backend.stop()
+	n.flags = []string{"--grpc-addr", backend.grpcAddr}
+	n.start()
+	require.Contains(t, n.log(), "own traces are off")
+}
+
+func TestOwnTracesCanBeDisabled(t *testing.T) {
+	t.Parallel()
+	for _, off := range []string{"OTEL_SDK_DISABLED=true", "OTEL_TRACES_EXPORTER=none"} {
+		n, own := serveTraced(t, off)
+		n.put(traceID(1), spanID(1), "note", "hello")
+		n.stop()
+		_, names := own.received(t)
+		require.Empty(t, names, off)
+	}
+}
