@@ -71,7 +71,7 @@ func (p *Pipeline) begin(ctx context.Context) (*batch, error) {
 	}
 	if err := p.opts.Spool.Admit(caller.Tenant); err != nil {
 		// Room comes back only as files go, and open segments hold them.
-		p.segments.sealAll()
+		p.segments.sealTenant(caller.Tenant)
 		p.flusher.Hurry()
 		return nil, err
 	}

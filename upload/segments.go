@@ -89,6 +89,10 @@ func (o *openSegments) list() []*openSegment {
 
 func (o *openSegments) sealAll() { o.seal(o.list()...) }
 
+func (o *openSegments) sealTenant(name string) {
+	o.seal(slices.DeleteFunc(o.list(), func(s *openSegment) bool { return s.stream.Tenant != name })...)
+}
+
 func (o *openSegments) sealDue(now time.Time) {
 	o.seal(slices.DeleteFunc(o.list(), func(s *openSegment) bool { return s.due.Load() > now.UnixNano() })...)
 }

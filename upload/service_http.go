@@ -23,6 +23,9 @@ const (
 func (s *Service) RegisterHTTP(mux *http.ServeMux) {
 	mux.Handle("POST /v1/traces", s.otlpHandler(otlp.Traces))
 	mux.Handle("POST /v1/logs", s.otlpHandler(otlp.Logs))
+	mux.HandleFunc("POST /v1/metrics", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "contentd takes traces and logs only: set OTEL_EXPORTER_OTLP_METRICS_ENDPOINT to your backend", http.StatusNotFound)
+	})
 	// traceAI adds this path to its base URL.
 	mux.Handle("POST /tracer/v1/traces", s.otlpHandler(otlp.Traces))
 }

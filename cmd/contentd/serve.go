@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"runtime/pprof"
 	"syscall"
 	"time"
@@ -103,6 +104,7 @@ func (f *serveFlags) serve(ctx context.Context) error {
 		return err
 	}
 	slog.SetDefault(options.Log)
+	limitMemory(options.MaxPayload)
 	if f.cpuProfile != "" {
 		profile, err := os.Create(f.cpuProfile)
 		if err != nil {
@@ -127,6 +129,14 @@ func (f *serveFlags) serve(ctx context.Context) error {
 		}
 	}
 	return errors.Join(err, node.Shutdown(untilSignal()))
+}
+
+// limitMemory has the collector work harder before the heap doubles around a few
+// of the largest payloads. By default that keeps a node within 512 MiB.
+func limitMemory(maxPayload int) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(128<<20 + 4*int64(max(maxPayload, upload.DefaultMaxPayload)))
+	}
 }
 
 // untilSignal ends at the next signal, which cuts one stage of stopping short.

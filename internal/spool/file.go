@@ -72,6 +72,8 @@ func (s *Spool) newFile(aside bool) *file {
 
 func (f *file) size() int64 { return f.pendingAt + int64(len(f.pending)) }
 
+func (f *file) isFull() bool { return f.size() >= f.spool.fileSize() || f.weight() >= maxFileWeight }
+
 func (f *file) charge(tenant string, bytes int64) {
 	f.bytes += bytes
 	f.byTenant[tenant] += bytes

@@ -88,7 +88,7 @@ func (s *Spool) Start(owner Owner) *Stream {
 }
 
 func (s *Spool) startIn(current **file, owner Owner) *Stream {
-	if f := *current; f != nil && (f.size() >= s.fileSize() || f.weight() >= maxFileWeight) {
+	if f := *current; f != nil && f.isFull() {
 		s.retire(f)
 	}
 	if *current == nil {
@@ -134,11 +134,11 @@ func (s *Spool) Find(owner Owner) ([][]byte, error) {
 	return found, nil
 }
 
-// Tidy retires files that are old or idle. Call it about once a second.
+// Tidy retires files that are full, old or idle. Call it about once a second.
 func (s *Spool) Tidy() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if f := s.active; f != nil && (time.Since(f.created) > maxFileAge || len(f.streams) == 0 && time.Since(f.written) > maxFileIdle) {
+	if f := s.active; f != nil && (f.isFull() || time.Since(f.created) > maxFileAge || len(f.streams) == 0 && time.Since(f.written) > maxFileIdle) {
 		s.retire(f)
 	}
 	if f := s.aside; f != nil && time.Now().After(f.notBefore) {

@@ -124,9 +124,9 @@ func (st *Stream) Seal() {
 func (st *Stream) Read(dst []byte) ([]byte, error) {
 	f := st.file
 	f.spool.mu.Lock()
-	extents, size := st.extents[1:], st.size
+	extents := st.extents[1:]
 	_ = f.syncTo(st.end()) // if it fails, so did the appends that it leaves out
-	handle, synced := f.handle, f.synced
+	handle, synced, size := f.handle, f.synced, st.size
 	f.spool.mu.Unlock()
 
 	dst = slices.Grow(dst, size)
