@@ -21,6 +21,7 @@ import (
 
 	"github.com/contentd/contentd/authz"
 	"github.com/contentd/contentd/authz/keys"
+	"github.com/contentd/contentd/internal/bucket/buckettest"
 )
 
 // readStatus is the HTTP status of fetching a trace with a token, which may be "".
@@ -163,4 +164,26 @@ auth:
 	require.Contains(t, run(nil, "x", "put", "--trace", "1", "--span", "1", "--field", "f", "--server", n.grpcAddr, "--tls-ca", cert).stderr, "no token")
 	require.Contains(t, n.cli("audit", "--tenant", "acme", "--action", "read", "--tls-ca", cert), "oncall@example.com")
 	require.Contains(t, n.cli("check", "--tls-ca", cert), "has the keys of https://login.example.com")
+}
+
+func TestAWrongKeyFoundAfterAnOutageFlushesNothing(t *testing.T) {
+	fake := buckettest.NewFake(t)
+	serve(t, "--store", fake.URL("minio")).stop()
+	fake.Inject(buckettest.When(func(r *http.Request) bool { return strings.Contains(r.URL.Path, "/keys/") }, buckettest.Reply(503, "SlowDown")))
+	other := strings.Fields(run(nil, "", "keys", "init", "--data-dir", t.TempDir()).stdout)
+	n := serve(t, "--store", fake.URL("minio"), "--roles", "write", "--pseudonym-key-file", other[0])
+	n.put(traceID(1), spanID(1), "prompt", "acknowledged")
+
+	fake.Inject(nil)
+	select {
+	case err := <-n.exited:
+		require.Error(t, err)
+	case <-time.After(patience):
+		t.Fatalf("the node is still running:\n%s", n.log())
+	}
+	require.Contains(t, n.log(), "set up with another pseudonym key")
+	require.NotEmpty(t, filesWith(t, n.dataDir, "acknowledged"))
+	for key := range fake.Versions(t) {
+		require.NotRegexp(t, "/traces/|/journal/", key)
+	}
 }
