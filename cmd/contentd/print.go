@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -62,3 +63,17 @@ func counted[N int | uint32](n N, noun string) string {
 	}
 	return fmt.Sprint(n, " ", noun)
 }
+
+// printReceipt prints a reply as JSON, or as words writes it.
+func printReceipt(command *cobra.Command, asJSON bool, reply proto.Message, words func(io.Writer)) error {
+	if asJSON {
+		return printMessage(command.OutOrStdout(), reply)
+	}
+	var text bytes.Buffer
+	words(&text)
+	_, err := text.WriteTo(command.OutOrStdout())
+	return err
+}
+
+// sayf writes one line for printReceipt, which is in memory and cannot fail.
+func sayf(out io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(out, format+"\n", args...) }

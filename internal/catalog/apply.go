@@ -25,20 +25,15 @@ type applier struct {
 // addJournal enters an object's entries, except those of what has been deleted.
 func (a *applier) addJournal(key string, entries []journal.Entry) error {
 	hour, _ := ledger.Journal.Start(key)
-	var first, last int64
 	stale := false
 	for i := range entries {
-		e := &entries[i]
-		received := toNanos(e.LastReceived)
-		first, last = min(cmp.Or(first, received), received), max(last, received)
-		covered, err := a.addEntry(entry{*e, hour})
+		covered, err := a.addEntry(entry{entries[i], hour})
 		if err != nil {
 			return err
 		}
 		stale = stale || covered
 	}
-	return a.exec("INSERT OR REPLACE INTO objects (key, entries, first, last, stale) VALUES (?, ?, ?, ?, ?)",
-		key, len(entries), first, last, stale)
+	return addObject(a.transaction, key, entries, stale)
 }
 
 func (a *applier) addEntry(e entry) (covered bool, err error) {

@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -55,7 +54,8 @@ type Catalog struct {
 	rebuilds           prometheus.Counter
 }
 
-// New does no I/O: the first sync opens the database.
+// New does no I/O. The catalog does nothing until it is asked to sync, which
+// should be seldom: large batches leave the CPU to the write path.
 func New(opts Options) *Catalog {
 	opts.Log = cmp.Or(opts.Log, slog.Default())
 	metrics := promauto.With(opts.Metrics)
@@ -73,23 +73,6 @@ func New(opts Options) *Catalog {
 	}
 	c.life, c.end = context.WithCancel(context.Background())
 	return c
-}
-
-// Run keeps the catalog at most an interval behind, until ctx ends. Ingesting
-// seldom, and so in large batches, leaves the CPU to the write path.
-func (c *Catalog) Run(ctx context.Context, interval time.Duration) {
-	for failing := false; ; {
-		err := c.sync(ctx, request{oldest: time.Now().Add(-interval / 2)})
-		if err != nil && !failing && ctx.Err() == nil {
-			c.opts.Log.Warn("the catalog cannot follow the bucket", "error", err)
-		}
-		failing = err != nil
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(interval):
-		}
-	}
 }
 
 // Close waits for work in progress, and closes the database.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"time"
@@ -46,16 +47,34 @@ func (c *Catalog) Live(ctx context.Context, hour time.Time, entries []journal.En
 	return live, err
 }
 
-// MarkClean notes that an object named nothing deleted, unless more has been deleted since Untidy.
-func (c *Catalog) MarkClean(ctx context.Context, o Object) error {
+// Replace notes that old objects have given way to one, under key, with their
+// live entries. With no entries there is no such object.
+func (c *Catalog) Replace(ctx context.Context, old []Object, key string, entries []journal.Entry) error {
 	return c.write(ctx, func(tx *transaction) error {
-		return tx.exec("UPDATE objects SET stale = 0 WHERE key = ? AND stale = ?", o.Key, o.stale)
+		stale := false // whether more has been deleted since Untidy
+		for _, o := range old {
+			same, err := collect(tx.ctx, tx, scanOne[string], "DELETE FROM objects WHERE key = ? AND stale = ? RETURNING key", o.Key, o.stale)
+			if err == nil && len(same) == 0 {
+				stale, err = true, forgetObjects(tx, []string{o.Key})
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if len(entries) == 0 {
+			return nil
+		}
+		return addObject(tx, key, entries, stale)
 	})
 }
 
-// Forget notes that objects are no longer in the bucket.
-func (c *Catalog) Forget(ctx context.Context, keys []string) error {
-	return c.write(ctx, func(tx *transaction) error { return forgetObjects(tx, keys) })
+func addObject(tx *transaction, key string, entries []journal.Entry, stale bool) error {
+	var first, last int64
+	for i := range entries {
+		received := toNanos(entries[i].LastReceived)
+		first, last = min(cmp.Or(first, received), received), max(last, received)
+	}
+	return tx.exec("INSERT OR REPLACE INTO objects (key, entries, first, last, stale) VALUES (?, ?, ?, ?, ?)", key, len(entries), first, last, stale)
 }
 
 func forgetObjects(tx *transaction, keys []string) error {

@@ -44,9 +44,9 @@ func (t *Trace) Deleted() ledger.Deleted {
 	return d
 }
 
-// Has reports whether the journal names this segment of t, which may be nil.
+// Has reports whether the journal names this segment.
 func (t *Trace) Has(segment string) bool {
-	return t != nil && slices.ContainsFunc(t.entries, func(e entry) bool { return e.Segment == segment })
+	return slices.ContainsFunc(t.entries, func(e entry) bool { return e.Segment == segment })
 }
 
 func combine(entries []entry) journal.Trace {

@@ -13,13 +13,15 @@ import (
 	"github.com/contentd/contentd/authz"
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/redact"
+	"github.com/contentd/contentd/retention"
 )
 
 // File is the config file. The zero value is the defaults.
 type File struct {
-	Redact     redact.Rules    `yaml:"redact"`
-	Attributes genai.ExtraKeys `yaml:"attributes"`
-	Auth       authz.Config    `yaml:"auth"`
+	Redact     redact.Rules     `yaml:"redact"`
+	Attributes genai.ExtraKeys  `yaml:"attributes"`
+	Auth       authz.Config     `yaml:"auth"`
+	Retention  retention.Config `yaml:"retention"`
 }
 
 // Load reads the file at path, or with no path gives the defaults. An unknown

@@ -50,6 +50,9 @@ type Subject struct {
 	All []string `json:"all,omitempty"`
 }
 
+// OneTrace is the subject that selects a trace by its id.
+func OneTrace(id ref.TraceID) Subject { return Subject{Kind: ByTrace, Any: []string{id.String()}} }
+
 // Matches reports whether the subject selects t.
 func (s Subject) Matches(t *journal.Trace) bool {
 	has := s.Kind.Of(t)
@@ -98,7 +101,7 @@ func (h Hasher) Redactor(tenant string) *redact.Redactor {
 	return h.Rules.Redactor(h.Key.Tenant(tenant).Pseudonym, redact.Options{})
 }
 
-// Subject hashes text. No error quotes it.
+// Subject hashes a conversation id, a user id or a value. No error quotes it.
 func (h Hasher) Subject(tenant string, kind Kind, text string) (Subject, error) {
 	return h.subject(tenant, kind, text, func(redact.Type) bool { return true })
 }
@@ -114,16 +117,14 @@ func (h Hasher) subject(tenant string, kind Kind, text string, usable func(redac
 		return s, fault.Invalid.Errorf("the %s is blank, or longer than %d bytes", kind, maxSubjectLength)
 	}
 	switch kind {
-	case ByTrace:
-		id, err := ref.ParseTraceID(text)
-		s.Any = []string{id.String()}
-		return s, err
 	case ByConversation:
 		s.Any = []string{h.Key.Tenant(tenant).Conversation(text)}
 	case ByUser:
 		s.Any = []string{h.Key.Tenant(tenant).User(text)}
 	case ByValue:
 		return valueSubject(h.Redactor(tenant).PseudonymsOf(strings.TrimSpace(text)), usable)
+	default:
+		return s, fault.Invalid.Errorf("a %s is not hashed", kind)
 	}
 	return s, nil
 }

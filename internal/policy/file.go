@@ -88,13 +88,13 @@ func parseRule(node *yaml.Node) (r Rule, err error) {
 }
 
 // File writes the policy as ParseFile reads it.
-func (p Policy) File(tenant string) ([]byte, error) {
+func (p Policy) File(tenant string) []byte {
 	var file bytes.Buffer
 	out := yaml.NewEncoder(&file)
 	out.SetIndent(2)
-	err := out.Encode(struct {
+	_ = out.Encode(struct { // no field of a rule can fail to encode
 		Tenant string
 		Rules  Policy
 	}{tenant, p})
-	return file.Bytes(), err
+	return file.Bytes()
 }

@@ -62,9 +62,9 @@ func (r *Rule) Set(key, value string) (err error) {
 			err = fmt.Errorf("want true or false, not %.40q", value)
 		}
 	case "max_string_bytes":
-		r.MaxStringBytes = new(int)
-		if *r.MaxStringBytes, err = strconv.Atoi(value); err != nil {
-			err = fmt.Errorf("want a whole number of bytes, not %.40q", value)
+		bound, parseErr := strconv.ParseInt(value, 10, 32)
+		if r.MaxStringBytes = new(int(bound)); parseErr != nil {
+			err = fmt.Errorf("want a whole number of bytes, under 2 GiB, not %.40q", value)
 		}
 	default:
 		return fault.Invalid.Errorf("unknown key %.40q: a rule has service, environment, outcome, keep, tier, keep_media and max_string_bytes", key)

@@ -37,7 +37,7 @@ type selection struct {
 func (r *Reader) selection(who authz.Principal, f *contentdv1.Filter) (*selection, error) {
 	s := &selection{who: who, query: catalog.Query{Tenant: who.Tenant}, audited: map[string]string{}}
 	if !who.Trace.IsZero() {
-		s.query.Subjects = []ledger.Subject{{Kind: ledger.ByTrace, Any: []string{who.Trace.String()}}}
+		s.query.Subjects = []ledger.Subject{ledger.OneTrace(who.Trace)}
 	}
 	for _, add := range []func(*contentdv1.Filter, ledger.Hasher) error{s.addBounds, s.addLabels, s.addSubjects, s.addText} {
 		if err := add(f, r.opts.Hasher); err != nil {

@@ -3,13 +3,13 @@ package server
 import (
 	"context"
 	"path/filepath"
-	"time"
 
 	"github.com/contentd/contentd/internal/catalog"
 	"github.com/contentd/contentd/internal/journal"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/readapi"
 	"github.com/contentd/contentd/internal/reader"
+	"github.com/contentd/contentd/retention"
 )
 
 // reading is the parts of a node that reads or sweeps.
@@ -33,10 +33,21 @@ func (s *Server) wireRead(context.Context) error {
 	})
 	s.onClose(parts.Catalog.Close)
 	s.onJournal = func(key string, _ []journal.Entry) { parts.Catalog.Notice(key) }
-	s.background(endless(func(ctx context.Context) { parts.Catalog.Run(ctx, time.Minute) }))
-	if s.pipeline != nil {
-		parts.Local = s.pipeline
+
+	keeping := retention.Options{
+		Config: s.opts.Config.Retention, Bucket: s.bucket, Ledger: parts.Ledger, Policies: s.policies,
+		Catalog: parts.Catalog, Audit: s.audit, Hasher: parts.Hasher, Log: s.log, Metrics: s.metrics,
 	}
+	if s.pipeline != nil {
+		parts.Local, keeping.Local = s.pipeline, s.pipeline
+	}
+	if roles.Sweep {
+		keeping.Deleter, keeping.AuditDeleter = s.bucket, s.auditBucket
+	}
+	service := retention.New(keeping)
+	service.Register(s.grpc, s.mux)
+	s.background(endless(service.Run))
+
 	if roles.Read {
 		s.reader = reader.New(parts)
 		readapi.Register(s.grpc, s.mux, s.reader)

@@ -1,0 +1,214 @@
+package retention
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/catalog"
+	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/ledger"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+const (
+	// batchSize traces share an intent, a deletion record and, mostly, a DELETE.
+	batchSize = 1000
+	// batchTimeout ends a batch long before its intent is taken for abandoned.
+	batchTimeout = 15 * time.Minute
+)
+
+// deletion is what one batch deleted.
+type deletion struct {
+	traces  []ledger.Deleted
+	objects uint32
+}
+
+// deleteBatch deletes those of ids that are still due. A trace that the store
+// refuses to delete goes in p, and stays due. After an error, try no more batches.
+//
+// The order is: intent; a fresh look at the catalog, the policy and the holds;
+// tombstones; segments; the deletion record; and last the intent's removal.
+func (s *Service) deleteBatch(ctx context.Context, tenant string, ids []ref.TraceID, p *problems) (done deletion, err error) {
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
+	defer cancel()
+	intent, err := s.opts.Ledger.AddIntent(ctx, tenant, ids)
+	if err != nil {
+		return done, err
+	}
+	erased, expired, err := s.stillDue(ctx, tenant, ids)
+	if err == nil {
+		err = s.entomb(ctx, tenant, erased)
+	}
+	if err != nil {
+		return done, errors.Join(err, s.opts.Deleter.Delete(ctx, []string{intent}))
+	}
+	err = done.remove(ctx, s.opts.Deleter, tenant, erased, expired, p)
+	if len(done.traces) > 0 {
+		record := &ledger.Deletion{Tenant: tenant, At: time.Now().UTC(), Traces: done.traces}
+		if err := s.opts.Ledger.AddDeletion(ctx, record); err != nil {
+			return deletion{}, err
+		}
+		s.metrics.count(done.traces)
+	}
+	// While a trace may be half deleted, the intent stays, for new holds to report.
+	if len(done.traces) == len(erased)+len(expired) {
+		err = s.opts.Deleter.Delete(ctx, []string{intent})
+	}
+	return done, errors.Join(err, s.opts.Catalog.Sync(ctx))
+}
+
+// stillDue decides again, now that the intent is there for new holds to see.
+func (s *Service) stillDue(ctx context.Context, tenant string, ids []ref.TraceID) (erased, expired []*catalog.Trace, err error) {
+	now := time.Now()
+	current, err := s.currentPolicy(ctx, tenant, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	holds, err := s.holds(ctx, tenant)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := s.opts.Catalog.Sync(ctx); err != nil {
+		return nil, nil, err
+	}
+	traces, err := s.opts.Catalog.Get(ctx, tenant, ids...)
+	for _, t := range traces {
+		switch {
+		case holds.Cover(&t.Trace):
+		case !t.Erased.IsZero():
+			erased = append(erased, t)
+		case !now.Before(current.Expiry(&t.Summary)):
+			expired = append(expired, t)
+		}
+	}
+	return erased, expired, err
+}
+
+// entomb makes sure that erased traces stay erased once nothing is left to show
+// whose they were. An erasure may have crashed before its tombstones, and a
+// trace that came late is in no order yet.
+func (s *Service) entomb(ctx context.Context, tenant string, erased []*catalog.Trace) error {
+	if len(erased) == 0 {
+		return nil
+	}
+	ids := traceIDs(erased)
+	unnamed, err := s.opts.Catalog.Unnamed(ctx, tenant, ids)
+	if err == nil && len(unnamed) > 0 {
+		err = s.opts.Ledger.AddOrder(ctx, &ledger.Order{Tenant: tenant, At: time.Now().UTC(), Traces: unnamed})
+	}
+	if err != nil {
+		return err
+	}
+	return s.opts.Ledger.AddTombstones(ctx, tenant, ids)
+}
+
+// remove takes everything under an erased trace's prefix. Of an expired trace it
+// takes only the known segments, since one that has just arrived is not expired.
+func (d *deletion) remove(ctx context.Context, b bucket.Deleter, tenant string, erased, expired []*catalog.Trace, p *problems) error {
+	var together []ledger.Deleted
+	var keys []string
+	for _, t := range expired {
+		together = append(together, t.Deleted())
+		keys = append(keys, segmentKeys(tenant, t.ID, together[len(together)-1].Segments)...)
+	}
+	err := b.Delete(ctx, keys)
+	switch {
+	case err == nil:
+		d.traces, d.objects = together, uint32(len(keys))
+		return d.removeEach(ctx, b, tenant, erased, p)
+	case errors.Is(err, bucket.ErrRefused): // one locked object must not keep the others
+		return d.removeEach(ctx, b, tenant, slices.Concat(erased, expired), p)
+	}
+	return fmt.Errorf("deleting expired traces: %w", err)
+}
+
+func (d *deletion) removeEach(ctx context.Context, b bucket.Deleter, tenant string, traces []*catalog.Trace, p *problems) error {
+	objects, failures := make([]int, len(traces)), make([]error, len(traces))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(ledger.Parallel)
+	for i, t := range traces {
+		group.Go(func() error {
+			if t.Erased.IsZero() {
+				keys := segmentKeys(tenant, t.ID, t.Deleted().Segments)
+				objects[i], failures[i] = len(keys), b.Delete(ctx, keys)
+			} else {
+				objects[i], failures[i] = b.DeletePrefix(ctx, layout.Trace(tenant, t.ID))
+			}
+			if failures[i] == nil || errors.Is(failures[i], bucket.ErrRefused) {
+				return nil
+			}
+			return fmt.Errorf("deleting trace %s: %w", t.ID, failures[i])
+		})
+	}
+	err := group.Wait()
+	for i, t := range traces {
+		if failures[i] == nil {
+			d.traces, d.objects = append(d.traces, t.Deleted()), d.objects+uint32(objects[i])
+		} else if errors.Is(failures[i], bucket.ErrRefused) {
+			p.note(fmt.Errorf("trace %s is still stored: %w", t.ID, failures[i]))
+		}
+	}
+	return err
+}
+
+func segmentKeys(tenant string, id ref.TraceID, segments []string) []string {
+	keys := make([]string, len(segments))
+	for i, name := range segments {
+		keys[i] = layout.Segment(tenant, id, name)
+	}
+	return keys
+}
+
+// repeatSettled deletes once more what was deleted while its PUT could still land.
+func (s *Service) repeatSettled(ctx context.Context) error {
+	for {
+		settled, err := s.opts.Catalog.Settled(ctx, time.Now())
+		if len(settled) == 0 || err != nil {
+			return err
+		}
+		if err := s.repeat(ctx, settled); err != nil {
+			return err
+		}
+		if err := s.opts.Catalog.Settle(ctx, settled); err != nil {
+			return err
+		}
+	}
+}
+
+// repeatErasures does the same for recent erasures, for someone who will not wait.
+func (s *Service) repeatErasures(ctx context.Context, tenant string) error {
+	recent, err := s.opts.Catalog.UnsettledErasures(ctx, tenant)
+	if len(recent) == 0 || err != nil {
+		return err
+	}
+	return s.repeat(ctx, recent)
+}
+
+// repeat spares a segment that has been uploaded again since.
+func (s *Service) repeat(ctx context.Context, deletions []catalog.Gone) error {
+	if err := s.opts.Catalog.Sync(ctx); err != nil {
+		return err
+	}
+	var keys []string
+	for i := range deletions {
+		d := &deletions[i]
+		stored, err := s.opts.Catalog.Get(ctx, d.Tenant, d.Trace)
+		if err != nil {
+			return err
+		}
+		for _, t := range stored {
+			d.Segments = slices.DeleteFunc(d.Segments, t.Has)
+		}
+		keys = append(keys, segmentKeys(d.Tenant, d.Trace, d.Segments)...)
+	}
+	if err := s.opts.Deleter.Delete(ctx, keys); err != nil {
+		return fmt.Errorf("deleting segments that may have landed late: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package retention
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/authz/audit"
+	"github.com/contentd/contentd/internal/catalog"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/ledger"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// AddHold stores a hold, and says what it covers and what it came too late for.
+func (s *Service) AddHold(ctx context.Context, req *contentdv1.AddHoldRequest) (*contentdv1.AddHoldResponse, error) {
+	who, err := s.caller(ctx, authz.Admin)
+	if err != nil {
+		return nil, err
+	}
+	whose, err := selected(who.Tenant, req.GetSelector(), s.opts.Hasher.Subject)
+	if err != nil {
+		return nil, err
+	}
+	ctx = authz.WithReason(ctx, cmp.Or(req.GetReason(), authz.Reason(ctx)))
+	hold := &ledger.Hold{
+		Tenant: who.Tenant, Subject: whose.Subject, AddedBy: who.Subject, AddedAt: time.Now().UTC(),
+		Reason: s.opts.Audit.CleanReason(who.Tenant, authz.Reason(ctx), whose.conceal...),
+	}
+	if hold.Reason == "" {
+		return nil, fault.Invalid.Errorf("a hold needs a reason, such as a case number: give --reason")
+	}
+	if err := s.audited(ctx, whose.event("hold_add"), func() error { return s.opts.Ledger.AddHold(ctx, hold) }); err != nil {
+		return nil, err
+	}
+	reply := &contentdv1.AddHoldResponse{Hold: holdMessage(hold)}
+	var p problems
+	p.note(s.flush(ctx))
+	if err := s.measureNewHold(ctx, hold, reply); err != nil {
+		p.note(fmt.Errorf("the hold is in force, but what it covers, and whether a sweep was deleting any of that, is unknown: %w", err))
+	}
+	reply.Problems = p
+	return reply, nil
+}
+
+// measureNewHold reads intents before deletions, which sweepers write in the
+// same order. So a trace is counted as safe only if no sweeper can still take it.
+func (s *Service) measureNewHold(ctx context.Context, hold *ledger.Hold, reply *contentdv1.AddHoldResponse) error {
+	deleting, err := s.opts.Ledger.Intents(ctx, hold.Tenant)
+	if err == nil {
+		err = s.opts.Catalog.Sync(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return s.eachMatch(ctx, hold.Tenant, hold.Subject, func(t *catalog.Trace) {
+		if reply.Hold.Traces++; deleting[t.ID] {
+			reply.PossiblyLost = append(reply.PossiblyLost, t.ID.String())
+		}
+	})
+}
+
+// ListHolds returns the holds in force, oldest first.
+func (s *Service) ListHolds(ctx context.Context, req *contentdv1.ListHoldsRequest) (*contentdv1.ListHoldsResponse, error) {
+	who, err := s.caller(ctx, authz.Admin)
+	if err != nil {
+		return nil, err
+	}
+	holds, event, err := s.findHolds(ctx, who.Tenant, req.GetSelector(), "hold_list")
+	if err != nil {
+		return nil, err
+	}
+	_ = s.flush(ctx) // only the counts would be short
+	if err := s.opts.Catalog.Sync(ctx); err != nil {
+		return nil, err
+	}
+	reply := &contentdv1.ListHoldsResponse{}
+	if reply.Holds, err = s.measured(ctx, holds); err != nil {
+		return nil, err
+	}
+	return reply, s.opts.Audit.Record(ctx, event)
+}
+
+// ReleaseHold ends holds. The next sweep deletes what only they were keeping.
+func (s *Service) ReleaseHold(ctx context.Context, req *contentdv1.ReleaseHoldRequest) (*contentdv1.ReleaseHoldResponse, error) {
+	who, err := s.caller(ctx, authz.Admin)
+	if err != nil {
+		return nil, err
+	}
+	id := strings.ToLower(strings.TrimSpace(req.GetId()))
+	if id == "" && req.GetSelector() == nil {
+		return nil, fault.Invalid.Errorf("no hold is named: give its id, or the trace, conversation, user or value that it was added for")
+	}
+	holds, event, err := s.findHolds(ctx, who.Tenant, req.GetSelector(), "hold_release")
+	if err != nil {
+		return nil, err
+	}
+	if holds = slices.DeleteFunc(holds, func(h *ledger.Hold) bool { return id != "" && h.ID != id }); len(holds) == 0 {
+		return nil, fault.NotFound.Errorf("no such hold is in force: see `contentd hold list`")
+	}
+	reply := &contentdv1.ReleaseHoldResponse{}
+	if reply.Released, err = s.measured(ctx, holds); err != nil {
+		return nil, err
+	}
+	event.Selector = map[string]string{string(holds[0].Subject.Kind): holds[0].Subject.Hashes()}
+	event.Detail = "holds " + strings.Join(holdIDs(holds), ", ")
+	return reply, s.audited(ctx, event, func() error {
+		for _, h := range holds {
+			if err := s.opts.Ledger.Release(ctx, h); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// findHolds returns the holds that were added with a selector, or with nil all.
+func (s *Service) findHolds(ctx context.Context, tenant string, selector *contentdv1.Selector, action string) ([]*ledger.Hold, audit.Event, error) {
+	holds, err := s.opts.Ledger.Holds(ctx, tenant)
+	if err != nil {
+		return nil, audit.Event{}, err
+	}
+	if selector == nil {
+		return holds.All, audit.Event{Action: action}, nil
+	}
+	whose, err := selected(tenant, selector, s.opts.Hasher.Subject)
+	// A value and its pseudonym give the same lead, but not the same list of readings.
+	isLead := func(hash string) bool { return slices.Contains(whose.Any, hash) }
+	return slices.DeleteFunc(holds.All, func(h *ledger.Hold) bool {
+		return h.Subject.Kind != whose.Kind || h.Subject.Hashes() != whose.Hashes() && !slices.ContainsFunc(h.Subject.Any, isLead)
+	}), whose.event(action), err
+}
+
+func (s *Service) measured(ctx context.Context, holds []*ledger.Hold) (messages []*contentdv1.Hold, err error) {
+	for _, h := range holds {
+		message := holdMessage(h)
+		if err := s.eachMatch(ctx, h.Tenant, h.Subject, func(*catalog.Trace) { message.Traces++ }); err != nil {
+			return nil, err
+		}
+		messages = append(messages, message)
+	}
+	return messages, nil
+}
+
+// lazyHolds returns a test for held traces that reads the holds at its first use.
+func (s *Service) lazyHolds(ctx context.Context, tenant string) func(*catalog.Trace) (bool, error) {
+	read := sync.OnceValues(func() (*ledger.Holds, error) { return s.holds(ctx, tenant) })
+	return func(t *catalog.Trace) (bool, error) {
+		holds, err := read()
+		return err == nil && holds.Cover(&t.Trace), err
+	}
+}
+
+func (s *Service) holds(ctx context.Context, tenant string) (*ledger.Holds, error) {
+	holds, err := s.opts.Ledger.Holds(ctx, tenant)
+	if err != nil {
+		return nil, fmt.Errorf("nothing is deleted while the holds cannot be read: %w", err)
+	}
+	return holds, nil
+}
+
+func holdMessage(h *ledger.Hold) *contentdv1.Hold {
+	return &contentdv1.Hold{
+		Id: h.ID, Kind: string(h.Subject.Kind), Subject: h.Subject.Hashes(), Reason: h.Reason, AddedBy: h.AddedBy, AddedAt: timestamp(h.AddedAt),
+	}
+}
+
+func holdIDs(holds []*ledger.Hold) (ids []string) {
+	for _, h := range holds {
+		ids = append(ids, h.ID)
+	}
+	return ids
+}
+
+func traceIDs(traces []*catalog.Trace) []ref.TraceID {
+	ids := make([]ref.TraceID, len(traces))
+	for i, t := range traces {
+		ids[i] = t.ID
+	}
+	return ids
+}

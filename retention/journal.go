@@ -1,0 +1,170 @@
+package retention
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/contentd/contentd/internal/catalog"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/ledger"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+// mergedEntries is about how many a merged object has. More would make rebuilds
+// cheaper, and taking one trace out of the journal dearer.
+const mergedEntries = 2000
+
+var errOvertaken = errors.New("another sweeper keeps rewriting the same hours of the journal")
+
+// tidyJournal takes deleted traces out of the journal, and merges the small
+// objects of hours that have closed. Entries stay in their hour, and an object
+// is deleted only after its live entries are in another, so two sweepers at
+// once can only leave repeats.
+func (s *Service) tidyJournal(ctx context.Context) (err error) {
+	if err := s.tidying.take(ctx); err != nil {
+		return err
+	}
+	defer s.tidying.release()
+	for range 3 {
+		if err = s.tidyOnce(ctx); !errors.Is(err, errOvertaken) {
+			break
+		}
+		if err := s.opts.Catalog.Rescan(ctx); err != nil {
+			return err
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("the journal may still name deleted traces: %w", err)
+	}
+	return nil
+}
+
+func (s *Service) tidyOnce(ctx context.Context) (err error) {
+	objects, err := s.opts.Catalog.Untidy(ctx, mergedEntries/2)
+	for len(objects) > 0 && (err == nil || errors.Is(err, errOvertaken)) {
+		hour, _ := ledger.Journal.Start(objects[0].Key)
+		n := 1
+		for n < len(objects) && path.Dir(objects[n].Key) == path.Dir(objects[0].Key) {
+			n++
+		}
+		m := &merger{Service: s, hour: hour, merges: n > 1 && time.Since(hour) > time.Hour+ledger.Lateness}
+		err, objects = errors.Join(m.rewrite(ctx, objects[:n:n]), err), objects[n:]
+	}
+	return err
+}
+
+// merger rewrites objects of one hour.
+type merger struct {
+	*Service
+	hour time.Time
+	// merges is false if only objects with deleted entries need rewriting.
+	merges bool
+
+	inputs  []catalog.Object
+	entries []journal.Entry
+}
+
+func (m *merger) rewrite(ctx context.Context, objects []catalog.Object) (overtaken error) {
+	if !m.merges {
+		objects = slices.DeleteFunc(objects, func(o catalog.Object) bool { return !o.Stale() })
+	}
+	for some := range slices.Chunk(objects, ledger.Parallel) {
+		contents, failures := make([][]journal.Entry, len(some)), make([]error, len(some))
+		var reads sync.WaitGroup
+		for i, o := range some {
+			reads.Go(func() { contents[i], failures[i] = catalog.ReadJournal(ctx, m.opts.Bucket, o.Key) })
+		}
+		reads.Wait()
+		for i, o := range some {
+			err := failures[i]
+			if errors.Is(err, fault.NotFound) || errors.Is(err, fault.Corrupt) {
+				// The rescan then finds its successor, or reports the damage.
+				overtaken, err = errOvertaken, m.opts.Catalog.Replace(ctx, some[i:i+1], "", nil)
+			} else if err == nil {
+				err = m.add(ctx, o, contents[i])
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return errors.Join(m.write(ctx), overtaken)
+}
+
+func (m *merger) add(ctx context.Context, o catalog.Object, entries []journal.Entry) (err error) {
+	live := entries
+	if o.Stale() {
+		if live, err = m.opts.Catalog.Live(ctx, m.hour, entries); err != nil {
+			return err
+		}
+	}
+	if len(live) == len(entries) && (!m.merges || len(live) >= mergedEntries/2) {
+		return m.opts.Catalog.Replace(ctx, []catalog.Object{o}, o.Key, live)
+	}
+	if m.inputs, m.entries = append(m.inputs, o), append(m.entries, live...); len(m.entries) < mergedEntries {
+		return nil
+	}
+	return m.write(ctx)
+}
+
+func (m *merger) write(ctx context.Context) error {
+	inputs, entries := m.inputs, distinct(m.entries)
+	if m.inputs, m.entries = nil, nil; len(inputs) == 0 {
+		return nil
+	}
+	var key string
+	if len(entries) > 0 {
+		object, err := journal.Encode(entries)
+		if err != nil {
+			return err
+		}
+		key = mergedKey(m.hour, inputs, object)
+		if err := m.opts.Deleter.Put(ctx, key, object); err != nil {
+			return err
+		}
+	}
+	keys := make([]string, len(inputs))
+	for i, o := range inputs {
+		keys[i] = o.Key
+	}
+	if err := m.opts.Deleter.Delete(ctx, keys); err != nil {
+		return err
+	}
+	return m.opts.Catalog.Replace(ctx, inputs, key, entries)
+}
+
+// mergedKey sorts after every input, so a listing that misses an input because
+// it was deleted has yet to pass the output. Equal outputs share a name.
+func mergedKey(hour time.Time, inputs []catalog.Object, object []byte) string {
+	const format = "merged-%06d-"
+	latest := 0
+	for _, o := range inputs {
+		var generation int
+		_, _ = fmt.Sscanf(path.Base(o.Key), format, &generation) // a writer's object is generation 0
+		latest = max(latest, generation)
+	}
+	sum := sha256.Sum256(object)
+	return fmt.Sprintf("%s"+format+"%x.jsonl.zst", journal.Hour(hour), latest+1, sum[:12])
+}
+
+func distinct(entries []journal.Entry) []journal.Entry {
+	type identity struct {
+		tenant, segment string
+		trace           ref.TraceID
+		received        int64
+	}
+	seen := make(map[identity]bool, len(entries))
+	return slices.DeleteFunc(entries, func(e journal.Entry) bool {
+		id := identity{e.Tenant, e.Segment, e.Trace, e.LastReceived.UnixNano()}
+		repeated := seen[id]
+		seen[id] = true
+		return repeated
+	})
+}

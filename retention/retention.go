@@ -1,0 +1,172 @@
+// Package retention decides what is kept, and is the only package that deletes.
+// It serves policies, legal holds and erasure, and runs the sweeper. Any number
+// of sweepers may run at once, and any may die at any step: docs/retention.md
+// gives the order of writes that makes this safe.
+package retention
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"google.golang.org/grpc"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/authz/audit"
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/catalog"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/httpapi"
+	"github.com/contentd/contentd/internal/ledger"
+	"github.com/contentd/contentd/internal/policy"
+)
+
+// DefaultSweepInterval is the pause between scheduled sweeps.
+const DefaultSweepInterval = time.Minute
+
+// localWait bounds the wait for this node's write path.
+const localWait = 30 * time.Second
+
+// Config is the retention section of the config file.
+type Config struct {
+	// SweepInterval is also how often an idle reader's catalog follows the bucket.
+	SweepInterval policy.Duration `yaml:"sweep_interval"`
+	AuditKeep     policy.Duration `yaml:"audit_keep"`
+}
+
+// Local is the write path of the same node.
+type Local interface {
+	// Flush puts everything acknowledged so far in the bucket.
+	Flush(ctx context.Context) error
+	// Purge is Flush, after which no spool file or cache holds any of it.
+	Purge(ctx context.Context) error
+}
+
+// Options are a Service's parts. Those from Deleter on may be left out.
+type Options struct {
+	Config   Config
+	Bucket   bucket.Bucket
+	Ledger   *ledger.Ledger
+	Policies *policy.Cache
+	Catalog  *catalog.Catalog
+	Audit    *audit.Log
+	Hasher   ledger.Hasher
+
+	// Deleter and AuditDeleter are set on a node with the sweep role.
+	Deleter, AuditDeleter bucket.Deleter
+	Local                 Local
+	Log                   *slog.Logger
+	Metrics               prometheus.Registerer
+}
+
+// Service is the RetentionService. It is safe for concurrent use.
+type Service struct {
+	contentdv1.UnimplementedRetentionServiceServer
+	opts    Options
+	metrics *metrics
+
+	// sweeping and tidying keep this node from doing one job twice at once.
+	sweeping, tidying turn
+	// chores and damage are when chores were last done, and how many objects the
+	// catalog could not read at the last scrub. sweeping guards them.
+	chores time.Time
+	damage int
+
+	purgedMu sync.Mutex
+	purged   time.Time // when the last complete purge began
+}
+
+// New does no I/O.
+func New(opts Options) *Service {
+	opts.Log = cmp.Or(opts.Log, slog.Default())
+	opts.Config.SweepInterval = cmp.Or(opts.Config.SweepInterval, policy.Duration(DefaultSweepInterval))
+	opts.Config.AuditKeep = cmp.Or(opts.Config.AuditKeep, policy.Duration(audit.DefaultKeep))
+	return &Service{opts: opts, metrics: newMetrics(opts.Metrics, opts.Deleter != nil), sweeping: make(turn, 1), tidying: make(turn, 1)}
+}
+
+// Register serves the methods over gRPC and HTTP.
+func (s *Service) Register(server grpc.ServiceRegistrar, mux *http.ServeMux) {
+	contentdv1.RegisterRetentionServiceServer(server, s)
+	httpapi.Unary(mux, "GET /api/v1/retention", s.GetPolicy)
+	httpapi.Unary(mux, "POST /api/v1/retention", s.SetPolicy)
+	httpapi.Unary(mux, "POST /api/v1/retention/sweep", s.Sweep)
+	httpapi.Unary(mux, "GET /api/v1/holds", s.ListHolds)
+	httpapi.Unary(mux, "POST /api/v1/holds", s.AddHold)
+	httpapi.Unary(mux, "POST /api/v1/holds/release", s.ReleaseHold)
+	httpapi.Unary(mux, "POST /api/v1/erase", s.Erase)
+}
+
+// caller refuses narrowed tokens, since every method speaks for the whole tenant.
+func (s *Service) caller(ctx context.Context, scope authz.Scopes) (authz.Principal, error) {
+	who, err := authz.Require(ctx, scope)
+	if err == nil && who.Narrowed() {
+		err = fault.Forbidden.Errorf("retention, holds and erasure concern the whole tenant, and this token is narrowed")
+		s.opts.Audit.Refuse(ctx, err)
+	}
+	return who, err
+}
+
+// audited records a change and then makes it, so that none goes unrecorded.
+func (s *Service) audited(ctx context.Context, event audit.Event, change func() error) error {
+	if err := s.opts.Audit.Record(ctx, event); err != nil {
+		return err
+	}
+	err := change()
+	if err != nil {
+		event.Outcome, event.Detail = "failed", "the change in the record before this one may not have been made"
+		err = errors.Join(err, s.opts.Audit.Record(ctx, event))
+	}
+	return err
+}
+
+// flush is the first step of catching up: the catalog only knows what is in the bucket.
+func (s *Service) flush(ctx context.Context) error {
+	if s.opts.Local == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, localWait)
+	defer cancel()
+	if err := s.opts.Local.Flush(ctx); err != nil {
+		return fmt.Errorf("this node's spool has records that it cannot store yet: %w", err)
+	}
+	return nil
+}
+
+// purge clears this node's spool and caches, unless it has done so since received.
+// With a retention of days, scheduled sweeps hardly ever need to.
+func (s *Service) purge(ctx context.Context, received time.Time) error {
+	s.purgedMu.Lock()
+	defer s.purgedMu.Unlock()
+	if s.opts.Local == nil || s.purged.After(received) {
+		return nil
+	}
+	start := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, localWait)
+	defer cancel()
+	if err := s.opts.Local.Purge(ctx); err != nil {
+		return fmt.Errorf("this node's spool may still hold a copy: %w", err)
+	}
+	s.purged = start
+	return nil
+}
+
+// turn is a lock that a caller's context can give up on.
+type turn chan struct{}
+
+func (t turn) take(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t turn) release() { <-t }

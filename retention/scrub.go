@@ -1,0 +1,144 @@
+package retention
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/contentd/contentd/internal/bucket"
+	"github.com/contentd/contentd/internal/catalog"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/ledger"
+	"github.com/contentd/contentd/internal/reader"
+	"github.com/contentd/contentd/internal/ref"
+	"github.com/contentd/contentd/internal/when"
+)
+
+const scrubInterval = 7 * when.Day
+
+// scrubIfDue scrubs the whole bucket weekly, and when a journal object turns out damaged.
+func (s *Service) scrubIfDue(ctx context.Context, p *problems) error {
+	last, err := s.opts.Catalog.Scrubbed(ctx)
+	if err != nil {
+		return err
+	}
+	unreadable, err := s.opts.Catalog.Unreadable(ctx)
+	if err != nil || time.Since(last) < scrubInterval && len(unreadable) <= s.damage {
+		return err
+	}
+	for tenant, err := range s.opts.Bucket.ListDirs(ctx, "") {
+		if err != nil {
+			return err
+		}
+		if layout.CheckTenant(tenant) != nil {
+			continue
+		}
+		if strays := s.scrub(ctx, tenant, layout.Traces(tenant), p); strays > 0 {
+			s.opts.Log.Warn("journaled segments that the journal lacked", "tenant", tenant, "segments", strays)
+		}
+	}
+	s.damage = len(unreadable)
+	return s.opts.Catalog.MarkScrubbed(ctx)
+}
+
+// stored is a segment in a listing.
+type stored struct {
+	bucket.Object
+	trace ref.TraceID
+}
+
+// scrub journals the segments below prefix that the catalog does not know, after
+// which they are searched, expired and erased like any other. It returns how many.
+func (s *Service) scrub(ctx context.Context, tenant, prefix string, p *problems) (strays uint32) {
+	var batch []stored
+	adopt := func() bool {
+		n, err := s.adopt(ctx, tenant, batch, p)
+		strays, batch = strays+uint32(n), nil
+		return !p.note(err)
+	}
+	for object, err := range s.opts.Bucket.List(ctx, prefix) {
+		if p.note(err) {
+			break
+		}
+		id, err := ref.ParseTraceID(path.Base(path.Dir(object.Key)))
+		if err != nil || path.Ext(object.Key) != ".zst" || object.Key != layout.Segment(tenant, id, path.Base(object.Key)) {
+			continue // not contentd's, so not contentd's to delete
+		}
+		if batch = append(batch, stored{object, id}); len(batch) == batchSize && !adopt() {
+			break
+		}
+	}
+	adopt()
+	return strays
+}
+
+func (s *Service) adopt(ctx context.Context, tenant string, listed []stored, p *problems) (int, error) {
+	strays, err := s.unknown(ctx, tenant, listed)
+	if len(strays) > 0 && err == nil { // they may only be newer than the catalog
+		if err = s.opts.Catalog.Sync(ctx); err == nil {
+			strays, err = s.unknown(ctx, tenant, strays)
+		}
+	}
+	if err != nil {
+		return 0, err
+	}
+	var entries []journal.Entry
+	for some := range slices.Chunk(strays, ledger.Parallel) {
+		described, failures := make([]journal.Entry, len(some)), make([]error, len(some))
+		var reads sync.WaitGroup
+		for i, stray := range some {
+			reads.Go(func() { described[i], failures[i] = s.describe(ctx, tenant, stray) })
+		}
+		reads.Wait()
+		for i, err := range failures {
+			if !errors.Is(err, fault.NotFound) && !p.note(err) {
+				entries = append(entries, described[i])
+			}
+		}
+	}
+	if len(entries) == 0 {
+		return 0, nil
+	}
+	object, err := journal.Encode(entries)
+	if err == nil {
+		err = s.opts.Deleter.Put(ctx, journal.Key(time.Now(), "scrub"+strings.ToLower(rand.Text()[:12]), 0), object)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return len(entries), s.opts.Catalog.Sync(ctx)
+}
+
+func (s *Service) unknown(ctx context.Context, tenant string, listed []stored) ([]stored, error) {
+	ids := make([]ref.TraceID, len(listed))
+	for i, o := range listed {
+		ids[i] = o.trace
+	}
+	traces, err := s.opts.Catalog.Get(ctx, tenant, slices.Compact(ids)...)
+	known := make(map[ref.TraceID]*catalog.Trace, len(traces))
+	for _, t := range traces {
+		known[t.ID] = t
+	}
+	return slices.DeleteFunc(listed, func(o stored) bool { return known[o.trace] != nil && known[o.trace].Has(path.Base(o.Key)) }), err
+}
+
+func (s *Service) describe(ctx context.Context, tenant string, stray stored) (journal.Entry, error) {
+	name := path.Base(stray.Key)
+	segment, err := reader.ReadSegment(ctx, s.opts.Bucket, tenant, stray.trace, name)
+	if err != nil {
+		return journal.Entry{}, fmt.Errorf("a segment that the journal lacks cannot be read: %w", err)
+	}
+	entry := journal.Describe(segment, name, int(stray.Size))
+	if entry.LastReceived.IsZero() { // it has no records
+		entry.FirstReceived, entry.LastReceived = stray.Modified, stray.Modified
+	}
+	return entry, nil
+}
