@@ -27,7 +27,6 @@ sidecar, whatever lets you write.`,
 	}
 	flags := command.Flags()
 	flags.BoolVar(&request.Deep, "deep", false, "also verify every segment, and find those that the journal lacks")
-	flags.BoolVar(&request.Repair, "repair", false, "as --deep, and add those segments to the journal")
 	flags.BoolVar(&asJSON, "json", false, "print a JSON object for each result")
 	command.RunE = connectionFlags(command).run(func(command *cobra.Command, _ []string, conn *grpc.ClientConn) error {
 		stream, err := contentdv1.NewCheckServiceClient(conn).Check(command.Context(), &request)

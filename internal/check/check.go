@@ -77,7 +77,7 @@ func (n *Node) Check(request *contentdv1.CheckRequest, stream grpc.ServerStreami
 }
 
 func (n *Node) admit(ctx context.Context, request *contentdv1.CheckRequest) error {
-	deep := request.GetDeep() || request.GetRepair()
+	deep := request.GetDeep()
 	if deep && n.Audit == nil {
 		return fault.Conflict.Errorf("a deep check reads every segment: ask a node with the read or sweep role")
 	}
@@ -118,8 +118,8 @@ func (n *Node) run(ctx context.Context, request *contentdv1.CheckRequest, send f
 	if n.Pipeline != nil {
 		step("round trip", n.roundTrip)
 	}
-	if audited && (request.GetDeep() || request.GetRepair()) {
-		Segments(ctx, n.Keys.Guard(n.Store), n.Keys.Pseudonym(), request.GetRepair(), send)
+	if audited && request.GetDeep() {
+		Segments(ctx, n.Store, n.Keys.Pseudonym(), send)
 	}
 }
 

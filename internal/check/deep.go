@@ -3,14 +3,10 @@ package check
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"hash/maphash"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,7 +18,6 @@ import (
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/catalog"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/journal"
 	"github.com/contentd/contentd/internal/keyring"
 	"github.com/contentd/contentd/internal/layout"
 	"github.com/contentd/contentd/internal/segment"
@@ -33,12 +28,11 @@ const (
 	// maxListed is how many faults of one kind are named before they are only counted.
 	maxListed        = 20
 	progressInterval = 10 * time.Second
-	repairBatch      = 1000
 )
 
-// scrub verifies every segment, and compares them with the journal.
-type scrub struct {
-	bucket bucket.Bucket
+// survey verifies every segment, and compares them with the journal.
+type survey struct {
+	bucket bucket.Reader
 	key    *keyring.Key
 	report *report
 
@@ -48,25 +42,25 @@ type scrub struct {
 	seed      maphash.Seed
 	// seen has the journal objects already read.
 	seen      map[string]bool
-	strays    map[string]journal.Entry
+	strays    map[string]bool
 	good, bad int
 	bytes     uint64
 	told      time.Time
 }
 
-// Segments is the deep check of a bucket, which may be in use. With repair, it
-// journals the segments that the journal lacks. It calls send from several goroutines.
-func Segments(ctx context.Context, b bucket.Bucket, key *keyring.Key, repair bool, send func(*contentdv1.CheckResponse)) {
-	s := &scrub{
+// Segments is the deep check of a bucket, which may be in use.
+// It calls send from several goroutines.
+func Segments(ctx context.Context, b bucket.Reader, key *keyring.Key, send func(*contentdv1.CheckResponse)) {
+	s := &survey{
 		bucket: b, key: key, report: &report{topic: "segments", send: send}, told: time.Now(),
-		journaled: map[uint64]struct{}{}, seed: maphash.MakeSeed(), seen: map[string]bool{}, strays: map[string]journal.Entry{},
+		journaled: map[uint64]struct{}{}, seed: maphash.MakeSeed(), seen: map[string]bool{}, strays: map[string]bool{},
 	}
-	if err := s.run(ctx, repair); err != nil {
+	if err := s.run(ctx); err != nil {
 		s.report.add(Error, "Run it again once the bucket answers.", "stopped after %s: %v", segments(s.good+s.bad), err)
 	}
 }
 
-func (s *scrub) run(ctx context.Context, repair bool) error {
+func (s *survey) run(ctx context.Context) error {
 	if err := s.readJournal(ctx); err != nil {
 		return err
 	}
@@ -85,19 +79,16 @@ func (s *scrub) run(ctx context.Context, repair bool) error {
 		s.report.add(Error, "", "%d objects are damaged in all", s.bad)
 	}
 	s.report.ok("%s intact (%s)", segments(s.good), humanize.IBytes(s.bytes))
-	switch {
-	case len(s.strays) == 0:
+	if len(s.strays) == 0 {
 		s.report.ok("the journal lists every one")
-	case repair:
-		return s.repair(ctx)
-	default:
-		keys := slices.Sorted(maps.Keys(s.strays))
-		for _, key := range keys[:min(len(keys), maxListed)] {
-			s.report.add(Error, "", "%s is not in the journal", key)
-		}
-		s.report.add(Error, "Run `contentd check --deep --repair` on a node with the sweep role.",
-			"the journal lacks %s, which search, expiry and erasure by subject therefore miss", segments(len(keys)))
+		return nil
 	}
+	keys := slices.Sorted(maps.Keys(s.strays))
+	for _, key := range keys[:min(len(keys), maxListed)] {
+		s.report.add(Error, "", "%s is not in the journal", key)
+	}
+	s.report.add(Error, "Run `contentd retention sweep --scrub --tenant T` for each tenant named, or wait for the sweeper's weekly scrub.",
+		"the journal lacks %s, which search, expiry and erasure by subject therefore miss", segments(len(keys)))
 	return nil
 }
 
@@ -105,7 +96,7 @@ func segments(n int) string { return english.Plural(n, "segment", "") }
 
 // each visits the objects below prefix, several at a time. One that has been
 // deleted since the listing is no fault.
-func (s *scrub) each(ctx context.Context, prefix string, visit func(ctx context.Context, key string) error) error {
+func (s *survey) each(ctx context.Context, prefix string, visit func(ctx context.Context, key string) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelReads)
 	for object, err := range s.bucket.List(ctx, prefix) {
@@ -125,7 +116,7 @@ func (s *scrub) each(ctx context.Context, prefix string, visit func(ctx context.
 	return group.Wait()
 }
 
-func (s *scrub) damaged(key string, cause error) {
+func (s *survey) damaged(key string, cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.bad++; s.bad <= maxListed {
@@ -134,7 +125,7 @@ func (s *scrub) damaged(key string, cause error) {
 }
 
 // readJournal reads the journal objects that it has not read before.
-func (s *scrub) readJournal(ctx context.Context) error {
+func (s *survey) readJournal(ctx context.Context) error {
 	return s.each(ctx, layout.Journal, func(ctx context.Context, key string) error {
 		s.mu.Lock()
 		seen := s.seen[key]
@@ -155,7 +146,7 @@ func (s *scrub) readJournal(ctx context.Context) error {
 	})
 }
 
-func (s *scrub) readSegment(ctx context.Context, key string) error {
+func (s *survey) readSegment(ctx context.Context, key string) error {
 	object, err := s.bucket.Get(ctx, key)
 	if err != nil {
 		return err
@@ -175,7 +166,7 @@ func (s *scrub) readSegment(ctx context.Context, key string) error {
 	defer s.mu.Unlock()
 	s.good, s.bytes = s.good+1, s.bytes+uint64(len(object))
 	if _, known := s.journaled[maphash.String(s.seed, key)]; !known {
-		s.strays[key] = journal.Describe(stored, path.Base(key), len(object))
+		s.strays[key] = true
 	}
 	if time.Since(s.told) > progressInterval {
 		s.told = time.Now()
@@ -186,7 +177,7 @@ func (s *scrub) readSegment(ctx context.Context, key string) error {
 
 // settleStrays clears the segments that only seemed stray, because they were
 // written, merged in the journal or deleted while the check ran.
-func (s *scrub) settleStrays(ctx context.Context) error {
+func (s *survey) settleStrays(ctx context.Context) error {
 	if len(s.strays) == 0 {
 		return nil
 	}
@@ -200,20 +191,5 @@ func (s *scrub) settleStrays(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
-}
-
-func (s *scrub) repair(ctx context.Context) error {
-	for entries := range slices.Chunk(slices.Collect(maps.Values(s.strays)), repairBatch) {
-		object, err := journal.Encode(entries)
-		if err == nil {
-			err = s.bucket.Put(ctx, journal.Key(time.Now(), strings.ToLower(rand.Text()[:16]), 0), object)
-		}
-		if err != nil {
-			return fmt.Errorf("adding to the journal, which takes the rights of the sweep role: %w", err)
-		}
-	}
-	s.report.add(Warning, "Find out what deleted journal objects or copied segments in. Standing erasures and expiry now apply to them.",
-		"added %s that the journal lacked", segments(len(s.strays)))
 	return nil
 }

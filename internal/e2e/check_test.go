@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/contentd/contentd/authz/keys"
 	"github.com/contentd/contentd/internal/bucket/buckettest"
 )
 
@@ -55,7 +56,7 @@ func TestCheckSaysWhatIsWrongWithTheBucket(t *testing.T) {
 
 func TestDeepCheckFindsDamageAndStrays(t *testing.T) {
 	store := t.TempDir()
-	n := serve(t, "--store", store)
+	n := serve(t, "--store", store, "--roles", "write,read") // a sweeper would put things right
 	segment := func(trace int) string {
 		n.put(traceID(trace), spanID(1), "prompt", strings.Repeat("hello ", trace), "--wait", "--meta", "user.id=u")
 		paths, err := filepath.Glob(filepath.Join(store, "default", "traces", traceID(trace), "*"))
@@ -73,7 +74,12 @@ func TestDeepCheckFindsDamageAndStrays(t *testing.T) {
 	require.Error(t, r.err)
 	require.Regexp(t, traceID(1)+`/\S+ is not in the journal`, r.stdout)
 	require.Empty(t, n.cli("search", "--user", "u", "--json"))
-	require.Contains(t, n.cli("check", "--repair"), "that the journal lacked")
+	require.Contains(t, r.stdout, "retention sweep --scrub")
+	files := keys.Files{DataDir: n.dataDir}
+	sweeper := serve(t, "--store", store, "--roles", "sweep", "--pseudonym-key-file", files.PseudonymPath(), "--signing-key-file", files.SigningPath())
+	for _, tenant := range []string{"default", "contentd-check"} {
+		sweeper.cli("retention", "sweep", "--scrub", "--tenant", tenant, "--data-dir", n.dataDir)
+	}
 	require.Contains(t, n.cli("search", "--user", "u", "--json"), traceID(1))
 	n.cli("check", "--deep")
 

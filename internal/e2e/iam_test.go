@@ -3,7 +3,10 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,11 +59,25 @@ func TestEachRoleWorksWithItsLeastRights(t *testing.T) {
 			writer.put(traceID(2), spanID(1), "prompt", "erase this canary", "--wait", "--meta", "user.id=u")
 			require.Equal(t, "kept", as(reader, "get", kept))
 			require.Contains(t, as(reader, "search", "--user", "u"), traceID(2))
+			as(reader, "retention", "set", "--keep", "90d")
+			as(reader, "hold", "add", "--user", "u", "--reason", "case 1")
+			as(reader, "erase", "--user", "u", "--yes")
+			stored := func(trace string) bool {
+				return strings.Contains(fmt.Sprint(slices.Collect(maps.Keys(server.Versions(t)))), "/traces/"+trace)
+			}
+			as(sweeper, "retention", "sweep")
+			require.True(t, stored(traceID(2)), "held")
+			as(reader, "hold", "release", "--user", "u")
+			as(sweeper, "retention", "sweep", "--scrub")
+			require.False(t, stored(traceID(2)), "erased")
 			require.Contains(t, as(reader, "audit"), traceID(1))
 			require.Contains(t, writer.cli("check"), "cannot read content")
 			for _, report := range []string{as(reader, "check", "--deep"), as(sweeper, "check", "--deep")} {
 				require.NotContains(t, report, "unknown")
 			}
+			as(reader, "retention", "set", "--keep", "1ms", "--yes")
+			as(sweeper, "retention", "sweep")
+			require.False(t, stored(traceID(1)), "expired")
 			for _, n := range []*node{reader, sweeper} {
 				require.NotContains(t, n.log(), "AccessDenied")
 			}
@@ -69,6 +86,7 @@ func TestEachRoleWorksWithItsLeastRights(t *testing.T) {
 			put := func(b bucket.Bucket, key string) error { return b.Put(ctx, key, []byte("x")) }
 			tombstone := "default/tombstones/" + traceID(3)
 			require.NoError(t, put(asReader, tombstone))
+			require.NoError(t, put(asWriter, segment))
 			_, readErr := asWriter.Get(ctx, segment)
 			for name, err := range map[string]error{
 				"a writer reads":               readErr,

@@ -25,9 +25,7 @@ type CheckRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Also verify every segment, and look for those that the journal lacks.
 	// It needs a node with the read or sweep role.
-	Deep bool `protobuf:"varint,1,opt,name=deep,proto3" json:"deep,omitempty"`
-	// With deep, add those segments to the journal.
-	Repair        bool `protobuf:"varint,2,opt,name=repair,proto3" json:"repair,omitempty"`
+	Deep          bool `protobuf:"varint,1,opt,name=deep,proto3" json:"deep,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -65,13 +63,6 @@ func (*CheckRequest) Descriptor() ([]byte, []int) {
 func (x *CheckRequest) GetDeep() bool {
 	if x != nil {
 		return x.Deep
-	}
-	return false
-}
-
-func (x *CheckRequest) GetRepair() bool {
-	if x != nil {
-		return x.Repair
 	}
 	return false
 }
@@ -151,10 +142,9 @@ var File_contentd_v1_check_proto protoreflect.FileDescriptor
 
 const file_contentd_v1_check_proto_rawDesc = "" +
 	"\n" +
-	"\x17contentd/v1/check.proto\x12\vcontentd.v1\":\n" +
+	"\x17contentd/v1/check.proto\x12\vcontentd.v1\"\"\n" +
 	"\fCheckRequest\x12\x12\n" +
-	"\x04deep\x18\x01 \x01(\bR\x04deep\x12\x16\n" +
-	"\x06repair\x18\x02 \x01(\bR\x06repair\"g\n" +
+	"\x04deep\x18\x01 \x01(\bR\x04deep\"g\n" +
 	"\rCheckResponse\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x14\n" +
 	"\x05topic\x18\x02 \x01(\tR\x05topic\x12\x18\n" +
