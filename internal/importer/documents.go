@@ -37,6 +37,7 @@ func jsonDocuments(r *bufio.Reader, yield func(document) bool) error {
 		} else if err != nil {
 			return err
 		}
+		line = bytes.TrimPrefix(line, []byte("\uFEFF")) // of a file that was joined to another
 		if len(bytes.Trim(line, " \t\r\n,")) == 0 || lost && line[0] != '{' && line[0] != '[' && !isWholeValue(line) {
 			continue
 		}

@@ -91,6 +91,9 @@ func (d *Document) readList(items []rawjson.Value, role string, depth int) bool 
 		item = item.Unquoted()
 		if o := item.Object(); speaker(o) == "" {
 			if part, ok := readPart(item, o); ok {
+				if len(parts) > 0 && (part.Kind == ToolResult) != (parts[0].Kind == ToolResult) {
+					flush()
+				}
 				parts, known = append(parts, part), true
 				continue
 			}
@@ -180,6 +183,9 @@ func (d *Document) readEnvelope(o rawjson.Object, role string, depth int) bool {
 		case v == nil:
 			continue
 		case inner.read(v, role, depth+1):
+			if role == Assistant && len(inner.Messages) == 0 && key != "choices" && key != "candidates" {
+				return false // an empty list in a model's own JSON
+			}
 		case v.IsString() && role == User && (key == "prompt" || key == "contents" || key == "input" && o.Has("model")):
 			inner.addText(role, v.Str())
 		default:

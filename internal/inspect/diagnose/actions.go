@@ -17,7 +17,7 @@ type action struct {
 
 var actions = []action{
 	{
-		name: "transfer", done: "transferred escalated", stems: "transfer escal deriv", nouns: "transfer transferencia",
+		name: "transfer", done: "transferred escalated transferring escalating", stems: "transfer escal deriv", nouns: "transfer transferencia",
 		by: "transfer escal handoff hand human route deriv forward ticket wire move",
 	},
 	{

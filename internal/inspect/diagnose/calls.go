@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 
 	"github.com/contentd/contentd/internal/genai/chat"
 	"github.com/contentd/contentd/internal/inspect/run"
@@ -31,11 +30,8 @@ func (d *diagnosis) repeatedCalls() {
 		f := d.report(fmt.Sprint(original.at.Number, key), Finding{
 			Kind: RepeatedCall, Step: c.at, Tool: c.Tool, Evidence: c.quote(c.Result), Related: []*run.Step{original.at},
 		})
-		times := "once more"
-		if f.Count > 1 {
-			times = strconv.Itoa(f.Count) + " more times"
-		}
-		f.Summary = fmt.Sprintf("%s was called %s with the arguments of step %d, and no other write came between.", c.Tool, times, original.at.Number)
+		f.Count = max(2, f.Count) // the first call counts too
+		f.Summary = fmt.Sprintf("%s was called %d times with the same arguments, from step %d on, with no other write in between.", c.Tool, f.Count, original.at.Number)
 	}
 }
 

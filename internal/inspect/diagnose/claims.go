@@ -7,6 +7,7 @@ import (
 
 	"github.com/contentd/contentd/internal/genai/chat"
 	"github.com/contentd/contentd/internal/inspect/excerpt"
+	"github.com/contentd/contentd/internal/inspect/run"
 	"github.com/contentd/contentd/internal/rawjson"
 )
 
@@ -33,6 +34,7 @@ var forms = []struct {
 }{
 	{pattern: regexp.MustCompile(`\b(?:i|we)(?:'ve| have)? ` + adverbs + `([a-z]+)\b`), own: true},
 	{pattern: regexp.MustCompile(`\b(?:is|are|'re) (?:now )?being (transferred|escalated|refunded|cancell?ed|processed)\b`), own: true},
+	{pattern: regexp.MustCompile(`(?:^|\b(?:i'm|i am|we're|we are) (?:now )?)(transferring|escalating) (?:you|your|this)\b`), own: true},
 	{pattern: regexp.MustCompile(`\b(?:successfully|(?:is|are|'s|'re) now) ([a-z]+)\b`)},
 	{pattern: regexp.MustCompile(`\b([a-z]+) successfully\b`)},
 	{pattern: regexp.MustCompile(`(?:\bhas|\bhave|'s|'ve) ` + adverbs + `been ` + adverbs + `([a-z]+)\b`)},
@@ -47,18 +49,19 @@ var forms = []struct {
 }
 
 var (
-	sentenceEnd = regexp.MustCompile(`[.!?]+[*_"')]*(?:\s+|$)|\n+`)
+	sentenceEnd = regexp.MustCompile(`[.!?]+[*_"')]*(?:\s+|$)|\n+|\\n`)
 	emphasis    = strings.NewReplacer("**", "", "__", "")
 	// hedge, before the verb, makes the sentence a denial, a condition or hearsay.
 	hedge = regexp.MustCompile(`n't\b|\b(?:not|no|never|none|nothing|neither|cannot|unable|if|once|when|whenever|after|until|before|whether|unless|` +
 		`ensure|sure|verify|check|soon as|will|would|could|should|might|may|must|can|seems?|appears?|looks like|mentioned|said|understand|` +
-		`since|because|although|that|which|si|una vez|cuando|hasta|despues|antes|nunca|ningun[oa]?|parece|que|porque)\b`)
+		`time|since|because|although|that|which|si|una vez|cuando|hasta|despues|antes|nunca|ningun[oa]?|parece|que|porque)\b`)
 	// affirmation is a use of "that" or "que" that does assert.
 	affirmation = regexp.MustCompile(`\b(?:(?:can |to |i )?(?:confirm|inform you|let you know|tell you) that|(?:confirm|inform)[a-z]* que|no (?:problem|worries|hay problema)|that(?:'s| is| has))\b`)
 	// record is what a business acts on, unlike a draft that the model may simply rewrite.
 	record = regexp.MustCompile(`\b(?:order|account|reservation|booking|payment|ticket|subscription|address|password|appointment|card|request|return|` +
 		`pedido|orden|cuenta|reserva|pago|suscripcion|direccion|cita|tarjeta|solicitud|devolucion)s?\b`)
-	stateKey = regexp.MustCompile(`(?i)status|state|estado|_type$`)
+	paymentKey = regexp.MustCompile(`(?i)"\w*(?:payment|card|pago)\w*"\s*:`)
+	stateKey   = regexp.MustCompile(`(?i)status|state|estado|_type$`)
 )
 
 // claimsIn finds the sentences of an answer that assert an action.
@@ -95,7 +98,12 @@ func claimOf(sentence string) (claim, bool) {
 			if a == nil || hedge.MatchString(affirmation.ReplaceAllString(text[:at[2]], "")) {
 				continue
 			}
-			for _, word := range words {
+			if !form.own && (verb == "paid" || verb == "charged" || a.by == "" && strings.Contains(text[at[0]:at[1]], "already")) {
+				continue // it describes a record
+			}
+			const objectWords = 3
+			object := wordsOf(text[at[3]:])
+			for _, word := range append(wordsOf(text[:at[2]]), object[:min(len(object), objectWords)]...) {
 				if named := vocabulary.nouns[word]; named != nil && a.by == "" && isGeneral(verb) {
 					a, verb = named, word
 				}
@@ -143,7 +151,12 @@ func (d *diagnosis) unsupportedClaims() {
 		for _, m := range step.Messages {
 			e.addMessage(m)
 		}
+		// A reply may announce the write that it is asking for.
+		announces := slices.ContainsFunc(step.Asked, func(c *run.Call) bool { return d.callOf[c].effect != reads })
 		for _, answer := range answers(step) {
+			if announces {
+				break
+			}
 			for _, c := range claimsIn(answer) {
 				if c.by == "" && !hasTools && !record.MatchString(fold(c.sentence)) || e.supports(c) {
 					continue
@@ -194,6 +207,9 @@ func (e *evidence) addCall(c *call) {
 	words := wordsOf(c.Tool)
 	if result == nil {
 		words = append(words, wordsOf(excerpt.Line(c.Result, enough))...)
+	}
+	if paymentKey.MatchString(c.Arguments) { // a change that names a way to pay settles the difference
+		words = append(words, "refund")
 	}
 	for value := range rawjson.ParseText(c.Arguments).Strings {
 		if !strings.ContainsAny(value, " _") { // such as the status that an update sets

@@ -18,6 +18,8 @@ import (
 func (d *diagnosis) ungroundedIDs() {
 	told := &corpus{places: map[uint64][]int32{}}
 	var offered []chat.Definition
+	const maxGuesses = 3
+	first, guesses := map[string]Finding{}, map[identity][]string{}
 	prompted := false // without a prompt on record, nothing can be said
 	check := func(id string, f Finding, where string) {
 		if !prompted || told.has(id) {
@@ -29,6 +31,14 @@ func (d *diagnosis) ungroundedIDs() {
 		}) {
 			f.Summary = id + " " + where + " appears only as an example in a tool's definition."
 		}
+		// An id counts once, wherever it recurs, and a series of guesses soon does too.
+		series := identity{tool: f.Tool, what: strings.TrimRight(id, "0123456789")}
+		if _, known := first[id]; !known && len(guesses[series]) < maxGuesses {
+			first[id], guesses[series] = f, append(guesses[series], id)
+		} else if !known {
+			id = guesses[series][maxGuesses-1]
+		}
+		f.Tool = first[id].Tool
 		d.report(id, f)
 	}
 	checkCall := func(c *call) {
@@ -69,6 +79,9 @@ func (d *diagnosis) ungroundedIDs() {
 			}
 		}
 		for _, answer := range answers(step) {
+			if len(step.Asked) > 0 { // it is thinking aloud, and the arguments say what matters
+				break
+			}
 			for _, at := range answerIDs(answer, len(d.calls) > 0 || len(offered) > 0) {
 				check(answer[at[0]:at[1]], Finding{Step: step, Evidence: excerpt.Around(answer, at[0], at[1], evidenceBytes)}, "in the answer")
 			}
@@ -83,10 +96,10 @@ func (d *diagnosis) ungroundedIDs() {
 	}
 }
 
-// answers are the texts that a step addressed to the user.
+// answers are what the assistant said in a step.
 func answers(step *run.Step) (texts []string) {
 	for _, m := range slices.Concat(step.Messages, step.Reply) {
-		if text := m.Text(); m.Role == chat.Assistant && text != "" && len(step.Asked) == 0 {
+		if text := m.Text(); m.Role == chat.Assistant && text != "" {
 			texts = append(texts, text)
 		}
 	}
@@ -121,11 +134,13 @@ var (
 	// notAnID has the shape of an id, but is a date, a quantity or the name of a standard.
 	notAnID = regexp.MustCompile(`(?i)^(?:\d{4}-\d\d(?:-\d\d(?:T\d+Z?)?)?|\d\d?-(?:\d\d?|[a-z]{3})-\d{2,4}|[\d-]+(?:x\d+)*-?[a-z]{1,4}|\d+(?:-\d+)?(?:-[a-z]+)+|` +
 		`(?:iso|rfc|utf|sha|md|aes|rsa|cve|pep|ieee|ipv|https?|tls|covid|gpt|claude|llama|python|win|base|u?int|float|x|v|q|fy|usd|eur|gbp|mxn|clp|pen|utc|gmt)[-_]?\d[\w-]*|#[0-9a-f]*[a-f][0-9a-f]*)$`)
+	// blank is what a model writes for an id that it lacks, such as <user_id>.
+	blank  = regexp.MustCompile(`^(?:<[a-z]+(?:[_ ][a-z]+)+>|\{\{?\w+\}\}?)$`)
 	idKeys = []string{"id", "ids", "uuid", "sku", "ref", "reference", "number", "numbers", "no", "numero", "folio", "codigo"}
 	// idNoun comes before a bare number that is an id.
 	idNoun = regexp.MustCompile(`(?i)\b(?:id|order|ticket|case|invoice|booking|reservation|confirmation|reference|tracking|account|transaction|claim|` +
 		`pedido|orden|reserva|factura|folio|solicitud|referencia|caso|cuenta|c[oó]digo)(?: (?:number|no|id|code|n[uú]mero))?(?: is| es)?[ :.*#]*$`)
-	example        = regexp.MustCompile(`(?i)(?:e\.g\.|example|for instance|such as|\blike\b|\bformat|ejemplo|\bej\b)[^.\n]*$`)
+	example        = regexp.MustCompile(`(?i)(?:e\.g\.|example|for instance|such as|\blike\b|\bformat|ejemplo|\bej\b\.?)[^.\n]*$`)
 	fencesAndLinks = regexp.MustCompile("(?s)```.*?(?:```|$)|https?://\\S+")
 )
 
@@ -163,6 +178,9 @@ func argumentIDs(v rawjson.Value, key string, depth int, found func(string)) {
 		argumentIDs(m.Value, m.Key, depth+1, found)
 	}
 	value := v.Text()
+	if v.IsString() && blank.MatchString(value) {
+		found(value)
+	}
 	if v.IsArray() || v.IsObject() || len(value) < 3 || len(value) > maxIDBytes || token.FindString(value) != value {
 		return
 	}

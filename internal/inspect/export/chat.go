@@ -132,7 +132,7 @@ func (t *thread) messages() rawjson.Value {
 	var written []rawjson.Value
 	var pending chat.Pending[string]
 	made := 0
-	for _, m := range slices.Concat(t.instructions, t.input, t.after) {
+	for _, m := range joinCalls(slices.Concat(t.instructions, t.input, t.after)) {
 		parts := slices.Clone(m.Parts)
 		pending.NextTurn()
 		for i, part := range m.Parts {
@@ -153,4 +153,17 @@ func (t *thread) messages() rawjson.Value {
 		written = append(written, m.OpenAI())
 	}
 	return rawjson.Array(written...)
+}
+
+// joinCalls makes one message of parallel calls, which the Responses API lists one by one.
+func joinCalls(messages []*chat.Message) (joined []*chat.Message) {
+	for _, m := range messages {
+		last := len(joined) - 1
+		if last >= 0 && m.Source == nil && len(m.Parts) > 0 && m.Parts[0].Kind == chat.ToolCall && joined[last].Role == chat.Assistant {
+			joined[last] = &chat.Message{Role: chat.Assistant, Parts: slices.Concat(joined[last].Parts, m.Parts)}
+		} else {
+			joined = append(joined, m)
+		}
+	}
+	return joined
 }

@@ -94,6 +94,7 @@ func bodySides(body item) (sides []item) {
 		}
 		sides = append(sides, item{Payload: body.Payload, key: m.Key, role: role, parts: [][]byte{m.Value}, fromBody: true})
 	}
+	slices.SortStableFunc(sides, func(a, b item) int { return cmp.Compare(a.role, b.role) })
 	if len(sides) != 2 {
 		return sides
 	}

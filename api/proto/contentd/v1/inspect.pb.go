@@ -1237,7 +1237,7 @@ type Finding struct {
 	Summary string `protobuf:"bytes,6,opt,name=summary,proto3" json:"summary,omitempty"`
 	// A short quotation from the step.
 	Evidence string `protobuf:"bytes,7,opt,name=evidence,proto3" json:"evidence,omitempty"`
-	// How many steps show this same thing, the first of which is named above.
+	// How often this same thing happened. For a repeated call, the first one counts too.
 	Count int32 `protobuf:"varint,8,opt,name=count,proto3" json:"count,omitempty"`
 	// The other steps that bear on it: the repeats, or the call that was repeated.
 	RelatedSteps  []int32 `protobuf:"varint,9,rep,packed,name=related_steps,json=relatedSteps,proto3" json:"related_steps,omitempty"`
