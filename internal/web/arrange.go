@@ -1,0 +1,129 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+
+	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+)
+
+// maxIndent is the deepest level of the tree that the style sheet indents.
+const maxIndent = 8
+
+// run is a reply of GetRun, with its spans, steps and findings joined up for the templates.
+type run struct {
+	Traces   []*trace
+	Findings []*contentdv1.Finding
+	Notes    []string
+	// Unplaced are the findings that belong to no step.
+	Unplaced                         []*contentdv1.Finding
+	Steps, InputTokens, OutputTokens int64
+	Failed                           bool
+}
+
+// First is the trace that was asked for, or a conversation's oldest.
+func (r *run) First() *trace { return r.Traces[0] }
+
+type trace struct {
+	*contentdv1.TraceView
+	Rows  []*span
+	Shown []*step
+	byID  map[string]*span
+}
+
+// Title is the name of the root span.
+func (t *trace) Title() string {
+	for _, row := range t.Rows {
+		if row.GetName() != "" {
+			return row.GetName()
+		}
+	}
+	return "Trace " + short(t.GetTraceId())
+}
+
+type span struct {
+	*contentdv1.SpanView
+	Trace             *trace
+	Path              string
+	Selected, Flagged bool
+	// FirstStep is the number of its first step, or zero.
+	FirstStep int32
+}
+
+func (s *span) Indent() int32 { return min(s.GetDepth(), maxIndent) }
+
+// Sender is the attributes of the span's resource.
+func (s *span) Sender() map[string]string {
+	return s.Trace.GetResources()[s.GetResource()].GetAttributes()
+}
+
+// Bar is where the span starts on the timeline and how wide it is, as percentages.
+func (s *span) Bar() (bar struct{ X, Width string }) {
+	const narrowest = 1.5
+	scale := 100 / cmp.Or(s.Trace.GetDurationSeconds(), 1)
+	width := min(max(s.GetDurationSeconds()*scale, narrowest), 100)
+	bar.X, bar.Width = fmt.Sprintf("%.1f%%", min(s.GetOffsetSeconds()*scale, 100-width)), fmt.Sprintf("%.1f%%", width)
+	return bar
+}
+
+type step struct {
+	*contentdv1.Step
+	// Span is nil in a diff.
+	Span     *span
+	Findings []*contentdv1.Finding
+}
+
+// IsCall is true of a tool call and a retrieval.
+func (s *step) IsCall() bool { return s.GetKind() == "tool" || s.GetKind() == "retrieval" }
+
+func arrange(reply *contentdv1.GetRunResponse) *run {
+	r := &run{Findings: reply.GetFindings(), Notes: reply.GetNotes()}
+	spans, steps := map[string]*span{}, map[int32]*step{}
+	for _, view := range reply.GetTraces() {
+		t := &trace{TraceView: view, byID: map[string]*span{}}
+		for _, s := range view.GetSpans() {
+			row := &span{SpanView: s, Trace: t, Path: spanPath(view.GetTraceId(), s.GetSpanId())}
+			t.Rows, t.byID[s.GetSpanId()], spans[row.Path] = append(t.Rows, row), row, row
+			r.Failed = r.Failed || s.GetFailed()
+		}
+		for _, s := range view.GetSteps() {
+			shown := &step{Step: s, Span: t.byID[s.GetSpanId()]}
+			t.Shown, steps[s.GetNumber()] = append(t.Shown, shown), shown
+			shown.Span.FirstStep = cmp.Or(shown.Span.FirstStep, s.GetNumber())
+			r.InputTokens += int64(s.GetInputTokens())
+			r.OutputTokens += int64(s.GetOutputTokens())
+		}
+		dropRepeatedArguments(view.GetSteps())
+		r.Traces = append(r.Traces, t)
+	}
+	r.Steps = int64(len(steps))
+	for _, f := range r.Findings {
+		if s := steps[f.GetStep()]; s != nil {
+			s.Findings = append(s.Findings, f)
+		} else {
+			r.Unplaced = append(r.Unplaced, f)
+		}
+		if row := spans[spanPath(f.GetTraceId(), f.GetSpanId())]; row != nil {
+			row.Flagged = true
+		}
+	}
+	return r
+}
+
+// dropRepeatedArguments takes the arguments out of a model's call if the tool's own step shows the very same.
+func dropRepeatedArguments(steps []*contentdv1.Step) {
+	type call struct{ id, tool, arguments string }
+	made := map[call]bool{}
+	for _, s := range steps {
+		made[call{s.GetCallId(), s.GetName(), s.GetArguments().GetText()}] = true
+	}
+	for _, s := range steps {
+		for _, message := range s.GetReply() {
+			for _, part := range message.GetParts() {
+				if part.GetKind() == "tool_call" && made[call{part.GetCallId(), part.GetTool(), part.GetText().GetText()}] {
+					part.Text = nil
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,70 @@
+// Selecting a span: its row in the tree, its steps and its details go together.
+import { all, onClick, onKey, reveal } from "./dom.js";
+
+const run = document.querySelector(".run");
+const rows = all(".tree a");
+const rowOf = (path) => rows.find((row) => row.pathname === path);
+const current = () => rows.find((row) => row.ariaCurrent);
+
+// select with no row closes the details.
+function select(row) {
+  for (const other of rows) if (other.ariaCurrent) other.ariaCurrent = null;
+  for (const step of all(".step[data-span]")) step.classList.toggle("selected", step.dataset.span === row?.pathname);
+  for (const details of all(".details")) details.hidden = details.dataset.span !== row?.pathname;
+  if (!row) return;
+  row.ariaCurrent = "true";
+  makeTabStop(row);
+  row.scrollIntoView({ block: "nearest" });
+}
+
+// The tree is one stop for Tab, however many rows it has.
+function makeTabStop(row) {
+  for (const other of rows) other.tabIndex = other === row ? 0 : -1;
+}
+
+// The address names the span only where reloading it would give this same page.
+function remember(row) {
+  const trace = run.dataset.trace;
+  if (trace) history.replaceState(null, "", row?.pathname.startsWith(trace) ? row.pathname : trace);
+}
+
+function showStep(row) {
+  const step = document.getElementById(`step-${row.dataset.step}`);
+  if (step) reveal(step);
+}
+
+function close(event) {
+  if (!current()) return;
+  event.preventDefault();
+  select(null);
+  remember(null);
+}
+
+function moveInTree(event, direction) {
+  const next = rows.includes(event.target) && rows[rows.indexOf(event.target) + direction];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+  next.click();
+}
+
+if (run) {
+  onClick("[data-select]", (link, event) => {
+    event.preventDefault();
+    const row = rowOf(link.pathname);
+    select(row);
+    remember(row);
+    if (link === row) showStep(row);
+  });
+  onClick(".details [data-close]", (_, event) => close(event));
+  onKey("Escape", close);
+  onKey("ArrowDown", (event) => moveInTree(event, 1));
+  onKey("ArrowUp", (event) => moveInTree(event, -1));
+
+  makeTabStop(rows[0]);
+  const linked = current();
+  if (linked) {
+    select(linked);
+    if (!location.hash) showStep(linked);
+  }
+}

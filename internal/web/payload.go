@@ -1,0 +1,91 @@
+package web
+
+import (
+	"mime"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/inspect/excerpt"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+	"github.com/contentd/contentd/internal/web/markup"
+)
+
+// maxShownBytes of a payload are drawn. A download has all of it.
+const maxShownBytes = 1 << 20
+
+var payloadView = newView("payload")
+
+type payloadPage struct {
+	Ref ref.Ref
+	// Versions are the contents that the reference has had, the latest first. Version is the one shown.
+	Versions []*record.Payload
+	Version  int
+	// Exact turns off the layout of JSON.
+	Exact   bool
+	Content markup.Block
+	Omitted int
+}
+
+func (p *payloadPage) Shown() *record.Payload { return p.Versions[p.Version] }
+
+func (v *Viewer) payload(w http.ResponseWriter, r *http.Request) error {
+	page, err := v.findPayload(r)
+	if err != nil {
+		return err
+	}
+	text := string(page.Shown().Content())
+	if len(text) > maxShownBytes {
+		text, page.Omitted = excerpt.Ends(text, maxShownBytes)
+	}
+	if page.Exact = r.FormValue("view") == "exact"; page.Exact {
+		page.Content.HTML = markup.Text(text)
+	} else {
+		page.Content = markup.Content(text)
+	}
+	return payloadView.render(w, r, http.StatusOK, page)
+}
+
+func (v *Viewer) download(w http.ResponseWriter, r *http.Request) error {
+	page, err := v.findPayload(r)
+	if err != nil {
+		return err
+	}
+	name := page.Ref.Span.String() + "-" + page.Ref.Field + ".txt"
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	_, _ = w.Write(page.Shown().Content()) // fails only if the client has gone
+	return nil
+}
+
+func (v *Viewer) findPayload(r *http.Request) (*payloadPage, error) {
+	reference, err := ref.Parse(unquote(r.FormValue("ref")))
+	if err != nil {
+		return nil, err
+	}
+	stored, err := v.Reader.Trace(r.Context(), reference.Trace, "read")
+	if err != nil {
+		return nil, err
+	}
+	latest := stored.Payload(reference.Span, reference.Field)
+	if latest == nil {
+		// The read path knows why there is none.
+		if latest, err = v.Reader.Payload(r.Context(), reference); err != nil {
+			return nil, err
+		}
+	}
+	page := &payloadPage{Ref: reference, Versions: []*record.Payload{latest}}
+	for _, p := range slices.Backward(stored.Payloads) {
+		if p.Superseded && p.Span == reference.Span && p.Field == reference.Field {
+			page.Versions = append(page.Versions, p)
+		}
+	}
+	if text := r.FormValue("back"); text != "" {
+		if page.Version, err = strconv.Atoi(text); err != nil || page.Version < 0 || page.Version >= len(page.Versions) {
+			return nil, fault.NotFound.Errorf("there is no such version: the reference has had %s", plural(len(page.Versions), "content"))
+		}
+	}
+	return page, nil
+}

@@ -1,0 +1,60 @@
+package web
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"html/template"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/internal/web/markup"
+	"github.com/contentd/contentd/internal/web/session"
+)
+
+//go:embed templates
+var templates embed.FS
+
+var functions = template.FuncMap{
+	"text": markup.Text, "plain": markup.Plain, "content": markup.Content,
+	"duration": duration, "size": size, "count": count, "plural": plural, "dollars": dollars, "short": short,
+	"words": words, "preview": preview, "list": list, "meaning": meaning, "diffLines": diffLines,
+	"tracePath": tracePath, "spanPath": spanPath, "payloadPath": payloadPath,
+}
+
+// view is a page's template. It is parsed at its first use, which spares every other command the cost.
+type view func() *template.Template
+
+func newView(name string) view {
+	return sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("layout.html").Funcs(functions).ParseFS(templates,
+			"templates/layout.html", "templates/parts/*.html", "templates/pages/"+name+".html"))
+	})
+}
+
+// frame is what the layout shows around every page.
+type frame struct {
+	Section string
+	// Who is nil until the user has signed in.
+	Who        *authz.Principal
+	CanSignOut bool
+	Page       any
+}
+
+func (v view) render(w http.ResponseWriter, r *http.Request, status int, page any) error {
+	f := frame{Page: page, CanSignOut: session.HasCookie(r)}
+	f.Section, _, _ = strings.Cut(r.URL.Path[1:], "/")
+	if who, ok := authz.FromContext(r.Context()); ok {
+		f.Who = &who
+	}
+	var html bytes.Buffer
+	if err := v().Execute(&html, f); err != nil {
+		return fmt.Errorf("rendering the page: %w", err)
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = html.WriteTo(w) // fails only if the client has gone
+	return nil
+}
