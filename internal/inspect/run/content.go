@@ -40,13 +40,14 @@ func (it item) text() string { return wire.String(it.content()) }
 func (it item) readable() bool { return !it.Superseded && it.Marks&record.StructureOnly == 0 }
 
 func (it item) field() Field {
-	if it.Superseded {
-		return Field{it.key + " (superseded)", genai.OtherContent, it.text()}
-	}
+	f := Field{Name: it.key, Role: it.role, Text: it.text()}
 	if !it.readable() {
-		return Field{it.key, genai.OtherContent, it.text()}
+		f.Role = genai.OtherContent
 	}
-	return Field{it.key, it.role, it.text()}
+	if it.Superseded {
+		f.Name += " (superseded)"
+	}
+	return f
 }
 
 // messageEvents are the events that hold one message each.

@@ -43,14 +43,18 @@ func (b *builder) settle(step *Step) bool {
 		if it.role == genai.ToolDefinitions && len(b.inner) > 0 && b.latest != nil && len(b.latest.Tools) > 0 {
 			continue
 		}
-		// A template and its variables explain each prompt, however often they recur.
-		if !it.readable() || it.role == genai.Template || it.role == genai.Variables || b.isNews(it.text()) {
-			step.Fields = append(step.Fields, it.field())
-			b.showText(it.text())
+		switch f := it.field(); {
+		case f.Role == genai.Template || f.Role == genai.Variables: // diagnosis needs both beside each prompt
+			f.Unchanged, b.prompt[f.Role] = b.prompt[f.Role] == f.Text, f.Text
+			step.Fields = append(step.Fields, f)
+		case !it.readable() || b.isNews(f.Text):
+			step.Fields = append(step.Fields, f)
+			b.showText(f.Text)
 		}
 	}
 	step.loose = nil
-	return step.Kind != Other && step.Kind != Messages || len(step.Fields)+len(step.Messages)+len(step.Reply) > 0
+	return step.Kind != Other && step.Kind != Messages || len(step.Messages)+len(step.Reply) > 0 ||
+		slices.ContainsFunc(step.Fields, func(f Field) bool { return !f.Unchanged })
 }
 
 // unshown returns the messages of an item that no step holds, if it holds messages at all.

@@ -171,6 +171,8 @@ type Field struct {
 	Name string
 	Role genai.Role
 	Text string
+	// Unchanged marks a template or variables that are as the last step had them.
+	Unchanged bool
 }
 
 // Build reads traces, in the order given, as one run. A message that an earlier

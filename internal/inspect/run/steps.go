@@ -16,6 +16,8 @@ type builder struct {
 
 	// shown has the key of every part and text that a step holds.
 	shown map[uint64]bool
+	// prompt has the latest template and variables.
+	prompt map[genai.Role]string
 
 	// steps are those of the current trace. inner has its spans that stand for
 	// model calls, and copies those that record the same calls less well.
@@ -28,6 +30,7 @@ func newBuilder() *builder {
 		parser:  parser{parts: map[partKey]chat.Document{}, tools: map[string][]chat.Definition{}, last: map[string]*parsedList{}},
 		history: history{inputs: map[uint64]*Step{}, authors: map[uint64]*Step{}},
 		shown:   map[uint64]bool{},
+		prompt:  map[genai.Role]string{},
 	}
 }
 

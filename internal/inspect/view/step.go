@@ -53,7 +53,9 @@ func Step(s *run.Step, limit TextLimit) *contentdv1.Step {
 		}
 	}
 	for _, field := range s.Fields {
-		v.Fields = append(v.Fields, &contentdv1.Field{Field: label(field.Name), Text: limit.text(field.Text)})
+		if !field.Unchanged {
+			v.Fields = append(v.Fields, &contentdv1.Field{Field: label(field.Name), Text: limit.text(field.Text)})
+		}
 	}
 	if s.OwnsSpan() {
 		v.Failed, v.Marks = v.GetFailed() || s.Span.Failed, marks(s.Span)
