@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,9 +15,9 @@ import (
 	"github.com/contentd/contentd/bench/internal/load"
 )
 
-// reads are the commands and routes that open a trace. TRACE and REF stand for
-// it and its largest prompt, and OTHER for a second run of the same conversation.
-var reads = []string{
+// uses are the commands and routes that take a trace or a payload. TRACE is the
+// trace, OTHER a second run of it, and REF and FILE its largest prompt.
+var uses = []string{
 	"get TRACE",
 	"get TRACE --json",
 	"get REF",
@@ -30,69 +32,90 @@ var reads = []string{
 	"GET /api/v1/diagnose?trace_id=TRACE",
 	"GET /api/v1/diff?a=TRACE&b=OTHER",
 	"GET /api/v1/search?filter.conversation=CONVERSATION",
+	"redact FILE",
+	"put --trace OTHER --span 01 --field note FILE",
 }
 
 // commands times what people run, from start to exit, on traces of three sizes.
 func (b *bench) commands(ctx context.Context) error {
 	bySize := b.corpus.Transcripts().BySize()
 	traces := load.Load{bySize[len(bySize)/2], b.corpus.Turns(300)[0], b.corpus.ManySpans()[0]}
-	others := each(traces, load.Trace.Rerun)
-	written, err := b.store(ctx, slices.Concat(traces, others), false)
+	written, err := b.store(ctx, slices.Concat(traces, each(traces, load.Trace.Rerun)), false)
 	if err != nil {
 		return err
 	}
-	server, err := b.lab.StartReader(ctx, written.server)
+	server, err := b.lab.Reopen(ctx, contender.AllRoles, written.server)
 	if err != nil {
 		return err
 	}
 	defer server.Kill()
 
 	header := []string{"Median ms"}
+	var columns []*strings.Replacer
 	for i, title := range []string{"Typical", "300 turns", "10,000 spans"} {
+		column, err := b.placeholders(traces[i])
+		if err != nil {
+			return err
+		}
+		columns = append(columns, column)
 		header = append(header, fmt.Sprintf("%s (%s MB)", title, figure(megabytes(traces[i:i+1].Bytes()))))
 	}
 	table := b.report.table("Commands and routes", header...)
-	var failures []error
-	for _, read := range reads {
-		row := []string{"`" + read + "`"}
-		for i, trace := range traces {
-			took, err := b.timeRead(ctx, server, placeholders(trace, others[i]).Replace(read))
+	addRow := func(use string) error {
+		row := []string{"`" + use + "`"}
+		for _, column := range columns {
+			took, err := b.timeUse(ctx, server, b.rounds, each(strings.Fields(use), column.Replace)...)
 			if err != nil {
-				failures, row = append(failures, err), append(row, "failed")
-				continue
+				return err
 			}
 			row = append(row, millis(took))
 		}
 		table.add(row...)
+		return nil
 	}
-	return errors.Join(failures...)
+	return errors.Join(append(each(uses, addRow), b.timeImport(ctx, server))...)
 }
 
-func placeholders(trace, other load.Trace) *strings.Replacer {
+// timeImport runs once, since a second import of the same file adds nothing.
+func (b *bench) timeImport(ctx context.Context, server *contender.Server) error {
+	file, lines := filepath.Join(b.lab.Dir, "transcripts.jsonl"), b.corpus.JSONLines()
+	if err := os.WriteFile(file, lines, 0o600); err != nil {
+		return err
+	}
+	took, err := b.timeUse(ctx, server, 1, "import", file)
+	if err == nil {
+		b.report.table("Importing", "Command", "MB of transcripts", "ms").add("`import FILE`", figure(megabytes(len(lines))), millis(took))
+	}
+	return err
+}
+
+func (b *bench) placeholders(trace load.Trace) (*strings.Replacer, error) {
 	largest := slices.MaxFunc(trace.Spans, func(a, b *load.Span) int { return a.Bytes() - b.Bytes() })
+	file := filepath.Join(b.lab.Dir, trace.ID.String())
 	return strings.NewReplacer(
-		"TRACE", trace.ID.String(), "OTHER", other.ID.String(), "CONVERSATION", trace.Conversation,
+		"TRACE", trace.ID.String(), "OTHER", trace.Rerun().ID.String(), "CONVERSATION", trace.Conversation, "FILE", file,
 		"REF", fmt.Sprintf("contentd://%s/%s/%s", trace.ID, largest.ID, largest.Payloads[0].Field),
-	)
+	), os.WriteFile(file, largest.Payloads[0].Content, 0o600)
 }
 
-func (b *bench) timeRead(ctx context.Context, server *contender.Server, read string) (time.Duration, error) {
-	var rounds []time.Duration
-	for range b.rounds {
-		took, err := timed(func() error {
-			if path, isRoute := strings.CutPrefix(read, "GET "); isRoute {
-				_, err := server.Do(ctx, http.MethodGet, path, http.Header{"Authorization": {"Bearer " + b.lab.Token}}, nil)
-				return err
-			}
-			cmd := b.lab.Command(ctx, b.lab.Contentd, strings.Fields(read)...)
-			cmd.Env = append(cmd.Env, "CONTENTD_SERVER="+server.GRPCAddr, "CONTENTD_TOKEN="+b.lab.Token)
-			_, err := contender.Output(cmd)
-			return err
-		})
-		if err != nil {
+func (b *bench) timeUse(ctx context.Context, server *contender.Server, rounds int, words ...string) (time.Duration, error) {
+	took := make([]time.Duration, rounds)
+	for i := range took {
+		var err error
+		if took[i], err = timed(func() error { return b.use(ctx, server, words) }); err != nil {
 			return 0, err
 		}
-		rounds = append(rounds, took)
 	}
-	return median(rounds), nil
+	return median(took), nil
+}
+
+func (b *bench) use(ctx context.Context, server *contender.Server, words []string) error {
+	if words[0] == http.MethodGet {
+		_, err := server.Do(ctx, http.MethodGet, words[1], http.Header{"Authorization": {"Bearer " + b.lab.Token}}, nil)
+		return err
+	}
+	cmd := b.lab.Command(ctx, b.lab.Contentd, words...)
+	cmd.Env = append(cmd.Env, "CONTENTD_SERVER="+server.GRPCAddr, "CONTENTD_TOKEN="+b.lab.Token)
+	_, err := contender.Output(cmd)
+	return err
 }

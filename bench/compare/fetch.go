@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contentd/contentd/bench/internal/contender"
 	"github.com/contentd/contentd/internal/layout"
 	"github.com/contentd/contentd/internal/ref"
 )
@@ -19,7 +20,7 @@ func (b *bench) fetch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reader, err := b.lab.StartReader(ctx, written.server)
+	reader, err := b.lab.Reopen(ctx, contender.Read, written.server)
 	if err != nil {
 		return err
 	}

@@ -133,7 +133,7 @@ func (b *bench) objectsOf(ctx context.Context, server *contender.Server, payload
 	if err != nil {
 		return 0, 0, err
 	}
-	reader, err := b.lab.StartReader(ctx, server)
+	reader, err := b.lab.Reopen(ctx, contender.Read, server)
 	if err != nil {
 		return 0, 0, err
 	}

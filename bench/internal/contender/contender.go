@@ -25,7 +25,7 @@ var (
 	AllRoles  = &Contender{Name: "all-roles", Title: "contentd, all roles", Redacts: true, roles: "write,read,sweep"}
 	Plain     = &Contender{Name: "plain", Title: "Collector, plain", Peer: true}
 	Redacting = &Contender{Name: "redacting", Title: "Collector, redacting", Peer: true, Redacts: true}
-	reader    = &Contender{Name: "read", roles: "read"}
+	Read      = &Contender{Name: "read", roles: "read"}
 )
 
 // Server is a running contender, and a client of it.

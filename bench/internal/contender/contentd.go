@@ -45,9 +45,9 @@ func (l *Lab) startContentd(ctx context.Context, s *Server, addrs [2]string, opt
 	}, options.Env, l.Contentd, args...)
 }
 
-// StartReader runs a node that has nothing but the bucket of a stopped one.
-func (l *Lab) StartReader(ctx context.Context, writer *Server) (*Server, error) {
-	return l.Start(ctx, reader, Options{prefix: writer.Prefix})
+// Reopen runs a node that has nothing but the bucket of a stopped one.
+func (l *Lab) Reopen(ctx context.Context, c *Contender, writer *Server) (*Server, error) {
+	return l.Start(ctx, c, Options{prefix: writer.Prefix})
 }
 
 // Fetch reads a trace through the gRPC API.
@@ -85,7 +85,7 @@ func (l *Lab) Fetch(ctx context.Context, s *Server, id load.TraceID) (Stored, er
 const maxRedacted = 0.1
 
 func (l *Lab) verifyContentd(ctx context.Context, writer *Server, sent load.Load) error {
-	s, err := l.StartReader(ctx, writer)
+	s, err := l.Reopen(ctx, Read, writer)
 	if err != nil {
 		return err
 	}

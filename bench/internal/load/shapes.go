@@ -32,6 +32,14 @@ func NewCorpus(conversations []Conversation, shrink int) *Corpus {
 	return &Corpus{Every(shrink, conversations), text.String(), shrink}
 }
 
+// JSONLines gives the conversations as a transcript file.
+func (c *Corpus) JSONLines() (lines []byte) {
+	for _, conversation := range c.conversations {
+		lines = append(append(lines, marshal(conversation)...), '\n')
+	}
+	return lines
+}
+
 // Transcripts has a trace for each conversation.
 func (c *Corpus) Transcripts() Load {
 	return newRandom("transcripts").play(c.conversations, wholeHistory)
