@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 )
 
-// TempPrefix starts the name of a file that is still being written, or whose
+// tempPrefix starts the name of a file that is still being written, or whose
 // writer crashed.
-const TempPrefix = ".tmp-"
+const tempPrefix = ".tmp-"
 
 // WriteFile replaces the file at path, readable by the owner alone, and returns
 // once the file and its name are on disk. The directory must exist.
@@ -34,7 +34,7 @@ func CreateFile(path string, data []byte) error {
 
 func write(path string, data []byte, publish func(temp, path string) error) error {
 	dir := filepath.Dir(path)
-	temp, err := os.OpenFile(filepath.Join(dir, TempPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	temp, err := os.OpenFile(filepath.Join(dir, tempPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
