@@ -74,9 +74,11 @@ func (c *connection) bearer() (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("--token-file: %w", err)
 		}
-		token = string(text)
+		if token = string(text); token == "" {
+			return "", fmt.Errorf("--token-file: %s is empty", c.tokenFile)
+		}
 	}
-	if token == "" && c.tokenFile == "" {
+	if token == "" {
 		return authz.LocalToken(c.keys, c.tenant)
 	}
 	token = strings.TrimPrefix(strings.TrimSpace(token), "Bearer ")

@@ -135,7 +135,7 @@ func (f *serveFlags) serve(ctx context.Context) error {
 // of the largest payloads. By default that keeps a node within 512 MiB.
 func limitMemory(maxPayload int) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(128<<20 + 4*int64(max(maxPayload, upload.DefaultMaxPayload)))
+		debug.SetMemoryLimit(96<<20 + 4*int64(max(maxPayload, upload.DefaultMaxPayload)))
 	}
 }
 

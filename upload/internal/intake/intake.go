@@ -27,8 +27,8 @@ const (
 	maxConcurrent = 512
 	maxRate       = 20_000
 
-	// So many requests may wait for memory, each for so long.
-	maxWaiting = 64
+	// So many of a tenant's requests may wait for memory, each for so long.
+	maxWaiting = 32
 	maxWait    = 5 * time.Second
 	// spareBytes is the memory for other requests while one of the largest size is under way.
 	spareBytes = 24 << 20
@@ -38,21 +38,23 @@ var errBusy = fault.Unavailable.Errorf("too many bytes are being uploaded at onc
 
 // Gate admits requests. It is safe for concurrent use.
 type Gate struct {
-	memory  *semaphore.Weighted
-	waiting atomic.Int64
+	memory *semaphore.Weighted
+	// share is the memory that one tenant may hold, which leaves some for the others.
+	share   int64
 	tenants sync.Map // name → *allowance
 	buffers sync.Pool
 	gunzips sync.Pool
 }
 
 type allowance struct {
-	active atomic.Int64
-	rate   *rate.Limiter
+	active, waiting atomic.Int64
+	rate            *rate.Limiter
+	memory          *semaphore.Weighted
 }
 
 // NewGate makes a gate for requests of up to maxSize bytes.
 func NewGate(maxSize int) *Gate {
-	return &Gate{memory: semaphore.NewWeighted(int64(maxSize) + spareBytes)}
+	return &Gate{memory: semaphore.NewWeighted(int64(maxSize) + spareBytes), share: int64(maxSize) + spareBytes/2}
 }
 
 // Source is a body that has not been read.
@@ -78,7 +80,7 @@ func (g *Gate) Read(ctx context.Context, tenant string, source Source, use func(
 	if !a.rate.Allow() {
 		return fault.Unavailable.Errorf("the tenant sends more than %d requests a second: send larger batches", maxRate)
 	}
-	b := body{gate: g}
+	b := body{gate: g, tenant: a}
 	defer b.release()
 	if err := b.read(ctx, source); err != nil {
 		return err
@@ -89,16 +91,17 @@ func (g *Gate) Read(ctx context.Context, tenant string, source Source, use func(
 func (g *Gate) allowance(tenant string) *allowance {
 	a, ok := g.tenants.Load(tenant)
 	if !ok {
-		a, _ = g.tenants.LoadOrStore(tenant, &allowance{rate: rate.NewLimiter(maxRate, maxRate)})
+		a, _ = g.tenants.LoadOrStore(tenant, &allowance{rate: rate.NewLimiter(maxRate, maxRate), memory: semaphore.NewWeighted(g.share)})
 	}
 	return a.(*allowance)
 }
 
 // body is a buffer, and the share of the gate's memory that it holds.
 type body struct {
-	gate *Gate
-	data []byte
-	held int
+	gate   *Gate
+	tenant *allowance
+	data   []byte
+	held   int
 }
 
 func (b *body) read(ctx context.Context, source Source) error {
@@ -159,23 +162,36 @@ func readError(err error) error {
 
 // grow makes room for size bytes in all.
 func (b *body) grow(ctx context.Context, size int) error {
-	g := b.gate
-	if more := int64(size - b.held); !g.memory.TryAcquire(more) {
-		// Those who hold much must not wait for each other.
-		defer g.waiting.Add(-1)
-		if g.waiting.Add(1) > maxWaiting || b.held > 1<<20 {
-			return errBusy
-		}
-		ctx, cancel := context.WithTimeout(ctx, maxWait)
-		defer cancel()
-		if g.memory.Acquire(ctx, more) != nil {
-			return errBusy
-		}
+	more := int64(size - b.held)
+	if !b.acquire(ctx, b.tenant.memory, more) {
+		return errBusy
+	}
+	if !b.acquire(ctx, b.gate.memory, more) {
+		b.tenant.memory.Release(more)
+		return errBusy
 	}
 	if b.held = size; size > cap(b.data) {
-		b.data = append(g.buffer(size), b.data...)
+		b.data = append(b.gate.buffer(size), b.data...)
 	}
 	return nil
+}
+
+func (b *body) acquire(ctx context.Context, memory *semaphore.Weighted, bytes int64) bool {
+	if memory.TryAcquire(bytes) {
+		return true
+	}
+	defer b.tenant.waiting.Add(-1)
+	if b.tenant.waiting.Add(1) > maxWaiting {
+		return false
+	}
+	// Two bodies that are both growing would wait for each other, so only briefly.
+	wait := maxWait
+	if b.held > MaxPooledSize {
+		wait /= 10
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	return memory.Acquire(ctx, bytes) == nil
 }
 
 func (g *Gate) buffer(size int) []byte {
@@ -190,6 +206,7 @@ func (g *Gate) buffer(size int) []byte {
 
 func (b *body) release() {
 	b.gate.memory.Release(int64(b.held))
+	b.tenant.memory.Release(int64(b.held))
 	if data := b.data; cap(data) > 0 && cap(data) <= MaxPooledSize {
 		b.gate.buffers.Put(&data)
 	}
