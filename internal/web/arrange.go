@@ -1,8 +1,12 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
 )
@@ -18,7 +22,7 @@ type run struct {
 	// Unplaced are the findings that belong to no step.
 	Unplaced                         []*contentdv1.Finding
 	Steps, InputTokens, OutputTokens int64
-	Failed                           bool
+	Failed, Timed                    bool
 }
 
 // First is the trace that was asked for, or a conversation's oldest.
@@ -52,6 +56,17 @@ type span struct {
 
 func (s *span) Indent() int32 { return min(s.GetDepth(), maxIndent) }
 
+// Label is the span's name, less the operation that its icon stands for.
+func (s *span) Label() string {
+	if s.GetName() == "" {
+		return "span " + short(s.GetSpanId())
+	}
+	if s.GetKind() == "other" {
+		return s.GetName()
+	}
+	return strings.TrimPrefix(s.GetName(), s.GetAttributes()["gen_ai.operation.name"]+" ")
+}
+
 // Sender is the attributes of the span's resource.
 func (s *span) Sender() map[string]string {
 	return s.Trace.GetResources()[s.GetResource()].GetAttributes()
@@ -71,6 +86,30 @@ type step struct {
 	// Span is nil in a diff.
 	Span     *span
 	Findings []*contentdv1.Finding
+	// Handover means that the step before was another agent's.
+	Handover bool
+}
+
+// OnlyCalls lists the tools that a model asked for, if its reply has nothing else to show.
+func (s *step) OnlyCalls() (tools []string) {
+	for _, message := range s.GetReply() {
+		for _, part := range message.GetParts() {
+			if part.GetKind() != "tool_call" || part.GetText() != nil {
+				return nil
+			}
+			tools = append(tools, part.GetTool())
+		}
+	}
+	return tools
+}
+
+// OddFinish is the reason why the model stopped, unless that is a usual one.
+func (s *step) OddFinish() string {
+	usual := []string{"stop", "end_turn", "tool_call", "tool_calls", "tool-calls", "tool_use"}
+	if slices.Contains(usual, strings.ToLower(s.GetFinishReason())) {
+		return ""
+	}
+	return s.GetFinishReason()
 }
 
 // IsCall is true of a tool call and a retrieval.
@@ -79,15 +118,17 @@ func (s *step) IsCall() bool { return s.GetKind() == "tool" || s.GetKind() == "r
 func arrange(reply *contentdv1.GetRunResponse) *run {
 	r := &run{Findings: reply.GetFindings(), Notes: reply.GetNotes()}
 	spans, steps := map[string]*span{}, map[int32]*step{}
+	agent := ""
 	for _, view := range reply.GetTraces() {
 		t := &trace{TraceView: view, byID: map[string]*span{}}
 		for _, s := range view.GetSpans() {
 			row := &span{SpanView: s, Trace: t, Path: spanPath(view.GetTraceId(), s.GetSpanId())}
 			t.Rows, t.byID[s.GetSpanId()], spans[row.Path] = append(t.Rows, row), row, row
-			r.Failed = r.Failed || s.GetFailed()
+			r.Failed, r.Timed = r.Failed || s.GetFailed(), r.Timed || s.GetTimed()
 		}
 		for _, s := range view.GetSteps() {
-			shown := &step{Step: s, Span: t.byID[s.GetSpanId()]}
+			shown := &step{Step: s, Span: t.byID[s.GetSpanId()], Handover: s.GetAgent() != agent}
+			agent = s.GetAgent()
 			t.Shown, steps[s.GetNumber()] = append(t.Shown, shown), shown
 			shown.Span.FirstStep = cmp.Or(shown.Span.FirstStep, s.GetNumber())
 			r.InputTokens += int64(s.GetInputTokens())
@@ -110,20 +151,31 @@ func arrange(reply *contentdv1.GetRunResponse) *run {
 	return r
 }
 
-// dropRepeatedArguments takes the arguments out of a model's call if the tool's own step shows the very same.
+// dropRepeatedArguments takes the arguments out of a model's call if the tool's own step shows the same.
 func dropRepeatedArguments(steps []*contentdv1.Step) {
-	type call struct{ id, tool, arguments string }
+	type call struct{ tool, arguments string }
 	made := map[call]bool{}
 	for _, s := range steps {
-		made[call{s.GetCallId(), s.GetName(), s.GetArguments().GetText()}] = true
+		if s.GetArguments() != nil {
+			made[call{s.GetName(), compact(s.GetArguments().GetText())}] = true
+		}
 	}
 	for _, s := range steps {
 		for _, message := range s.GetReply() {
 			for _, part := range message.GetParts() {
-				if part.GetKind() == "tool_call" && made[call{part.GetCallId(), part.GetTool(), part.GetText().GetText()}] {
+				if part.GetKind() == "tool_call" && made[call{part.GetTool(), compact(part.GetText().GetText())}] {
 					part.Text = nil
 				}
 			}
 		}
 	}
+}
+
+// compact drops the spaces in JSON, which the page would not show anyway.
+func compact(text string) string {
+	var out bytes.Buffer
+	if json.Compact(&out, []byte(text)) != nil {
+		return text
+	}
+	return out.String()
 }

@@ -16,7 +16,7 @@ import (
 func duration(seconds float64) string {
 	switch {
 	case seconds > 0 && seconds < 0.001:
-		return "<1 ms"
+		return fmt.Sprintf("%.0f µs", seconds*1e6)
 	case seconds < 1:
 		return fmt.Sprintf("%.0f ms", seconds*1000)
 	case seconds < 60:

@@ -71,6 +71,7 @@ func (v *Viewer) explain(w http.ResponseWriter, r *http.Request, cause error) {
 	}
 	var err error
 	if errors.Is(cause, fault.Unauthenticated) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
 		page := newSignInPage(here(r))
 		if v.Sessions.HasToken(r) {
 			page.Error = sentence(cause)

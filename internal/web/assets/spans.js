@@ -48,7 +48,21 @@ function moveInTree(event, direction) {
   next.click();
 }
 
+// The tree marks the spans whose steps are on the screen, and keeps them in sight.
+function trackScrolling() {
+  const pane = document.querySelector(".spans");
+  const rowsByStep = new Map(rows.map((row) => [`step-${row.dataset.step}`, row]));
+  const observer = new IntersectionObserver((changes) => {
+    for (const { target, isIntersecting } of changes) rowsByStep.get(target.id)?.classList.toggle("in-view", isIntersecting);
+    const top = pane.querySelector(".in-view")?.offsetTop;
+    const outOfSight = top < pane.scrollTop || top > pane.scrollTop + pane.clientHeight * 0.7;
+    if (outOfSight && !current() && !pane.matches(":hover")) pane.scrollTop = top - pane.clientHeight / 3;
+  });
+  for (const step of all(".step")) observer.observe(step);
+}
+
 if (run) {
+  trackScrolling();
   onClick("[data-select]", (link, event) => {
     event.preventDefault();
     const row = rowOf(link.pathname);
