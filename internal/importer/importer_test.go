@@ -188,6 +188,18 @@ func TestOTLPFiles(t *testing.T) {
 	}
 }
 
+func TestBadOTLPNamesTheCauseAndQuotesNothing(t *testing.T) {
+	s := start(t, codes.OK)
+	for field, cause := range map[string]string{
+		`"traceId":"secret=="`: "hex digits", `"startTimeUnixNano":"secret"`: "whole number", `"attributes":[{"key":"a","value":"secret"}]`: "bare",
+	} {
+		events, err := s.load(`{"resourceSpans":[{"scopeSpans":[{"spans":[{` + field + `}]}]}]}`)
+		require.NoError(t, err)
+		require.Contains(t, events[0], cause)
+		require.NotContains(t, events[0], "secret")
+	}
+}
+
 func TestOnlyUnavailableIsRetried(t *testing.T) {
 	document, id := chat(1)
 	s := start(t, codes.Unavailable)

@@ -3,6 +3,7 @@ package importer
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"go.opentelemetry.io/collector/pdata/plog/plogotlp"
 	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
@@ -12,21 +13,41 @@ import (
 	"github.com/contentd/contentd/internal/ref"
 )
 
-// The JSON decoder's own errors quote content.
-const badJSON = "not valid OTLP/JSON %s: check that ids are hex of the right length, and that each attribute has a key and a typed value"
+// jsonFaults say what each operation of the JSON decoder wanted. Its own errors quote content.
+var jsonFaults = [][2]string{
+	{"ID.", "a trace or span id is not 32 or 16 hex digits (base64 is not OTLP/JSON)"},
+	{"assertInteger", "a time, count or enum has a fraction or an exponent"},
+	{"ReadEnum", "a kind, status or severity is neither its number nor its name"},
+	{"ReadInt", "a count or an intValue is not a whole number"},
+	{"ReadUint", "a time or a count is not a whole number"},
+	{"ReadString", "a name, key or stringValue is not a string"},
+	{"ReadBool", "a boolValue is not true or false"},
+	{"ReadArray", "a list, such as attributes, is not an array"},
+	{"ReadObject", `an attribute's value is bare, not an object such as {"stringValue": "…"}`},
+}
+
+func badJSON(err error) error {
+	cause := "a field has a value of the wrong type"
+	for _, known := range jsonFaults {
+		if strings.HasPrefix(err.Error(), known[0]) {
+			cause = known[1]
+		}
+	}
+	return fault.Invalid.Errorf("not valid OTLP/JSON: %s", cause)
+}
 
 func (im *Importer) sendJSONTraces(ctx context.Context, data []byte) ([]ref.TraceID, error) {
 	request := ptraceotlp.NewExportRequest()
-	if request.UnmarshalJSON(data) != nil {
-		return nil, fault.Invalid.Errorf(badJSON, "traces")
+	if err := request.UnmarshalJSON(data); err != nil {
+		return nil, badJSON(err)
 	}
 	return im.sendTraces(ctx, request)
 }
 
 func (im *Importer) sendJSONLogs(ctx context.Context, data []byte) ([]ref.TraceID, error) {
 	request := plogotlp.NewExportRequest()
-	if request.UnmarshalJSON(data) != nil {
-		return nil, fault.Invalid.Errorf(badJSON, "logs")
+	if err := request.UnmarshalJSON(data); err != nil {
+		return nil, badJSON(err)
 	}
 	return im.sendLogs(ctx, request)
 }

@@ -61,6 +61,9 @@ var placeholders = []string{"{}", "N/A", "<elided>", "__REDACTED__"}
 
 func (s *Span) items() (items []item) {
 	for _, p := range s.Payloads {
+		if p.Superseded && s.isRespelt(p) {
+			continue
+		}
 		event, key := p.Attributes.Get(genai.AttrEventName), p.Attributes.Get(genai.AttrEventKey)
 		it := item{Payload: p, key: cmp.Or(key, p.Field), parts: p.Parts}
 		it.role = genai.Dialects().Lookup(it.key).Role
@@ -84,6 +87,13 @@ func (s *Span) items() (items []item) {
 		items = append(items, it)
 	}
 	return items
+}
+
+// isRespelt reports whether the payload that superseded p is the same JSON, as
+// when a file is imported again after an editor has formatted it.
+func (s *Span) isRespelt(p *record.Payload) bool {
+	i := slices.IndexFunc(s.Payloads, func(latest *record.Payload) bool { return latest.Field == p.Field && !latest.Superseded })
+	return i >= 0 && rawjson.Normal(wire.String(p.Content())) == rawjson.Normal(wire.String(s.Payloads[i].Content()))
 }
 
 // bodySides splits a log body that holds a span's input and output, as AgentCore's do.

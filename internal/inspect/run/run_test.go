@@ -110,6 +110,12 @@ func TestUnreadablePayloadsAreShownAsTheyAre(t *testing.T) {
 	}, Script(run.Build(stored)))
 }
 
+func TestARespeltPayloadIsNoNews(t *testing.T) {
+	stored := Trace(Span{Payloads: Pairs{"gen_ai.input.messages", `[ {"content": "Hi", "role": "user"} ]`, "gen_ai.input.messages", List(Says("user", "Hi"))}})
+	stored.Payloads[0].Superseded = true
+	require.Equal(t, []string{"user: Hi"}, Script(run.Build(stored)))
+}
+
 func TestListCutUpstreamKeepsItsWholeMessages(t *testing.T) {
 	r := run.Build(Trace(Span{Payloads: Pairs{"gen_ai.input.messages", "[" + Says("system", "Be brief.") + `, {"role":"user","content":"Wea`}}))
 	require.Equal(t, []string{"system: Be brief.", `unknown: {"role":"user","content":"Wea`}, Script(r))

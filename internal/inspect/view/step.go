@@ -78,7 +78,6 @@ func marks(s *run.Span) []string {
 	for name, applies := range map[string]bool{
 		"partial":            s.Attributes.Get("gen_ai.output.partial") == "true",
 		"untrusted":          s.Untrusted(),
-		"superseded":         slices.ContainsFunc(s.Payloads, func(p *record.Payload) bool { return p.Superseded }),
 		"dropped_attributes": s.DroppedAttributes > 0,
 	} {
 		if applies {

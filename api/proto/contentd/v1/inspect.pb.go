@@ -625,7 +625,7 @@ type Step struct {
 	Error string `protobuf:"bytes,16,opt,name=error,proto3" json:"error,omitempty"`
 	// Content with no place in the conversation, such as a prompt's template.
 	Fields []*Field `protobuf:"bytes,17,rep,name=fields,proto3" json:"fields,omitempty"`
-	// Those of its payloads, and partial, untrusted, superseded or dropped_attributes.
+	// Those of its payloads, and partial, untrusted or dropped_attributes.
 	Marks []string `protobuf:"bytes,18,rep,name=marks,proto3" json:"marks,omitempty"`
 	// The agent that took the step, if the trace names it.
 	Agent         string `protobuf:"bytes,19,opt,name=agent,proto3" json:"agent,omitempty"`
