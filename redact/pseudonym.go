@@ -2,8 +2,11 @@ package redact
 
 import (
 	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"hash"
 	"iter"
 )
 
@@ -86,4 +89,38 @@ func parsePseudonym(b []byte) Pseudonym {
 	}
 	p.Type = Type(b[1:colon])
 	return p
+}
+
+// betweenPseudonyms yields the ranges of b that are not pseudonyms.
+func betweenPseudonyms(b []byte) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		done := 0
+		for at, p := range Pseudonyms(b) {
+			if at > done && !yield(span{done, at}) {
+				return
+			}
+			done = at + len(p.Type) + hashDigits + len("[:]")
+		}
+		if done < len(b) {
+			yield(span{done, len(b)})
+		}
+	}
+}
+
+// hasher makes pseudonyms: the first 64 bits of HMAC-SHA256 over the type, a
+// zero byte and the canonical value. Stored content depends on that definition.
+type hasher struct {
+	mac hash.Hash
+	buf []byte
+}
+
+func newHasher(key []byte) *hasher { return &hasher{mac: hmac.New(sha256.New, key)} }
+
+func (h *hasher) pseudonym(t Type, canonical []byte) Pseudonym {
+	h.mac.Reset()
+	h.buf = append(append(h.buf[:0], t...), 0)
+	h.mac.Write(h.buf)
+	h.mac.Write(canonical)
+	h.buf = h.mac.Sum(h.buf[:0])
+	return Pseudonym{t, binary.BigEndian.Uint64(h.buf)}
 }

@@ -1,91 +1,146 @@
 // Package redact replaces personal data and secrets with typed, keyed
 // pseudonyms. Bytes in, bytes out: it does no I/O, and is usable alone.
+//
+// A part is taken apart in layers. structure.go walks JSON and decode.go undoes
+// escapes, each calling the other until plain text is left. prose.go makes one
+// pass over that text, and stops at digits, capitals and a few marks to ask the
+// detectors, of which each type has a file. They weigh a value's shape against
+// its key or the words before it (vocabulary.go), and record edits, whose
+// offsets are mapped back through the layers. rewrite.go applies them, and
+// leaves every other byte as it was.
 package redact
 
 import (
 	"bytes"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/binary"
+	"errors"
+	"slices"
+	"sync"
 )
 
-// Rules are users' own rules: the redact section of the config file.
-type Rules struct{}
+// Errors mean that a part could not be scanned, and must be withheld. None of
+// them quotes content.
+var (
+	ErrTooLarge = errors.New("redact: the part is larger than 1 GiB")
+	ErrTooDeep  = errors.New("redact: escapes are nested too deeply to scan")
+	ErrPattern  = errors.New("redact: a pattern could not finish")
+)
 
-// RuleSet is compiled Rules.
-type RuleSet struct{}
-
-// Compile checks rules, and refuses a bad one by name.
-func Compile(Rules) (*RuleSet, error) { return &RuleSet{}, nil }
+const maxPart = 1 << 30
 
 // Redactor redacts under one key. It is safe for concurrent use.
-type Redactor struct{ key []byte }
-
-// Redactor returns a redactor for one tenant's pseudonym key.
-func (s *RuleSet) Redactor(key []byte, _ Options) *Redactor {
-	return &Redactor{key: bytes.Clone(key)}
+type Redactor struct {
+	rules   *RuleSet
+	options Options
+	hashers sync.Pool
 }
 
-// Redact returns part with its personal data replaced, or part itself.
+// Redactor returns a redactor for one tenant's pseudonym key, which should be
+// 32 random bytes.
+func (rs *RuleSet) Redactor(key []byte, o Options) *Redactor {
+	key = bytes.Clone(key)
+	return &Redactor{rules: rs, options: o, hashers: sync.Pool{New: func() any { return newHasher(key) }}}
+}
+
+// Redact returns part with its personal data replaced. When nothing changes it
+// returns part itself, and allocates nothing. It never modifies part. Valid JSON
+// stays valid, and the result depends on this part alone.
 func (r *Redactor) Redact(part []byte) ([]byte, Report, error) {
-	found, err := r.Find(part)
-	if len(found) == 0 || err != nil {
-		return part, Report{}, err
+	s := r.rules.scanner(r.options)
+	defer s.release()
+	s.scan(part, none)
+	if len(s.edits) == 1 && isJSONNumber(bytes.TrimSpace(part)) {
+		s.quoteNumber(0, len(part)-len(bytes.TrimLeft(part, " \t\r\n")), len(bytes.TrimRight(part, " \t\r\n")))
 	}
-	var out []byte
-	done := 0
-	for _, f := range found {
-		out = r.pseudonym(f.Type, part[f.Start:f.End]).appendTo(append(out, part[done:f.Start]...))
-		done = f.End
-	}
-	return append(out, part[done:]...), Report{Findings: len(found)}, nil
+	return r.rewrite(s, part)
 }
 
-// RedactValue redacts an attribute's value.
-func (r *Redactor) RedactValue(_ string, value []byte) ([]byte, Report, error) {
-	return r.Redact(value)
+// RedactValue is Redact for the value of an attribute, whose key is evidence:
+// user.full_name holds a name, and gen_ai.tool.name does not.
+func (r *Redactor) RedactValue(key string, value []byte) ([]byte, Report, error) {
+	s := r.rules.scanner(r.options)
+	defer s.release()
+	s.scan(value, s.attributeField(key))
+	return r.rewrite(s, value)
 }
 
-// RedactSecrets replaces only secrets in an attribute's value.
-func (r *Redactor) RedactSecrets(_ string, value []byte) ([]byte, Report, error) {
-	return value, Report{}, nil
+// RedactSecrets is RedactValue for secrets alone. It suits attributes that
+// describe the operator's own infrastructure, whose addresses are evidence.
+func (r *Redactor) RedactSecrets(key string, value []byte) ([]byte, Report, error) {
+	s := r.rules.scanner(Options{KeepMedia: true})
+	defer s.release()
+	s.off = ^setOf(secret)
+	s.scan(value, s.attributeField(key))
+	return r.rewrite(s, value)
 }
 
-// Find returns what Redact would replace: so far, email addresses.
+// Find returns what Redact would replace, in order and without overlaps. Each
+// word of a name and each line of an address is a finding of its own.
 func (r *Redactor) Find(part []byte) ([]Finding, error) {
-	inEmail := func(c byte) bool { return c|32-'a' < 26 || c-'0' < 10 || bytes.IndexByte([]byte("._+-"), c) >= 0 }
+	s := r.rules.scanner(r.options)
+	defer s.release()
+	s.scan(part, none)
+	if s.err != nil {
+		return nil, s.err
+	}
 	var found []Finding
-	for done := 0; ; {
-		n := bytes.IndexByte(part[done:], '@')
-		if n < 0 {
-			return found, nil
-		}
-		at := done + n
-		start, end := at, at+1
-		for start > done && inEmail(part[start-1]) && (start < 2 || part[start-2] != '\\') {
-			start--
-		}
-		for end < len(part) && inEmail(part[end]) {
-			end++
-		}
-		end = at + len(bytes.TrimRight(part[at:end], "."))
-		if start < at && bytes.IndexByte(part[at:end], '.') > 0 {
-			found = append(found, Finding{start, end, Email, "email address"})
-		}
-		done = end
+	for _, e := range s.edits {
+		found = append(found, Finding{int(e.start), int(e.end), s.typeOf(&e), e.reason})
 	}
+	return found, nil
 }
 
-// PseudonymsOf returns what a bare value would have become.
+// PseudonymsOf returns what value, typed with nothing around it to say what it
+// is, would have become in stored content.
+//
+// The PERSON pseudonyms are the words of one name, and all must be present for
+// a match. Each of the others is one reading of the whole value, and any is a
+// match: nine digits may have been a phone number, an account or a national id.
+// An address stands for its first line. A pasted pseudonym gives itself. To
+// erase, use only those whose type Identifies a person.
 func (r *Redactor) PseudonymsOf(value string) []Pseudonym {
-	if b := []byte(value); len(b) > 0 && pseudonymLen(b) == len(b) {
-		return []Pseudonym{parsePseudonym(b)}
+	text := bytes.TrimSpace([]byte(value))
+	var all []Pseudonym
+	for _, p := range Pseudonyms(text) {
+		all = append(all, p)
 	}
-	return []Pseudonym{r.pseudonym(Email, []byte(value))}
+	if len(all) > 0 || len(text) == 0 {
+		return all
+	}
+	h := r.hashers.Get().(*hasher)
+	defer r.hashers.Put(h)
+	s := r.rules.scanner(Options{})
+	defer s.release()
+	for _, f := range s.readings(text) {
+		s.edits = s.edits[:0]
+		s.scan(text, f)
+		for i, e := range s.edits {
+			whole := e.start <= 1 && int(e.end) >= len(text)-1
+			switch {
+			case e.field == person && e.valueEnd-e.valueStart == 1: // an initial is often left out
+			case e.field == person && len(s.edits) > 1 && s.edits[i].reason == reasonID, e.field == person && f == person,
+				e.field == address && i == 0, e.field != person && (whole || f == none):
+				if p := h.pseudonym(s.typeOf(&e), s.value(&e)); !slices.Contains(all, p) {
+					all = append(all, p)
+				}
+			}
+		}
+	}
+	return all
 }
 
-func (r *Redactor) pseudonym(t Type, value []byte) Pseudonym {
-	mac := hmac.New(sha256.New, r.key)
-	mac.Write(append(append([]byte(t), 0), bytes.ToLower(value)...))
-	return Pseudonym{t, binary.BigEndian.Uint64(mac.Sum(nil))}
+// readings lists the fields under which a bare value may have been sent.
+func (s *scanner) readings(value []byte) []field {
+	fields := []field{none, secret, custom}
+	switch {
+	case bytes.IndexByte(value, '@') >= 0:
+		return append(fields, email)
+	case countDigits(value) == 0:
+		return append(fields, person)
+	case isAddr(value):
+		return append(fields, ip)
+	}
+	if _, ok := wholeDate(value); ok && countDigits(value) < len(value) {
+		return append(fields, birth)
+	}
+	return append(fields, phone, card, iban, account, nationalID, birth, address, postcode)
 }

@@ -1,0 +1,309 @@
+package redact
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/contentd/contentd/redact/internal/names"
+)
+
+const (
+	reasonModel = "name model"
+	reasonID    = "a name spelt out in an id"
+
+	// sure is the score from which a word counts as a name all through the part.
+	sure = 1 * names.Scale
+	// possible is the score from which it is one, given other evidence.
+	possible = -4 * names.Scale
+	// obvious is the score that it takes in code, and in a line that is already
+	// redacted, where pseudonyms have changed the context that was judged before.
+	obvious = 3 * names.Scale
+	// longestLine bounds what the name model is given at once.
+	longestLine = 4096
+)
+
+// words runs the detectors that read every word of a line.
+func (s *scanner) words(start, end int, code bool) {
+	threshold := int16(names.Threshold)
+	if s.line.redacted {
+		threshold = obvious
+	} else if code || s.field == evidence && len(s.b) < 64 {
+		threshold = sure
+	}
+	for start < end {
+		stop := min(end, start+longestLine)
+		if stop < end {
+			stop = start + longestLine/2 + pause(s.b[start+longestLine/2:stop])
+		}
+		s.tag(start, stop, threshold)
+		start = stop
+	}
+}
+
+// pause returns a good place to break a long line.
+func pause(text []byte) int {
+	for _, gap := range []string{". ", ", ", " "} {
+		if n := bytes.LastIndex(text, []byte(gap)); n >= 0 {
+			return n + len(gap)
+		}
+	}
+	return len(text)
+}
+
+func (s *scanner) tag(offset, stop int, threshold int16) {
+	passwords, tokens := passwordWords(), s.tagger.Tag(s.b[offset:stop])
+	for i := range tokens {
+		t := &tokens[i]
+		start, end := offset+int(t.Start), offset+int(t.End)
+		switch {
+		case passwords[t.Hash>>52]:
+			s.spokenPassword(end)
+		case t.Shape == names.Ident && s.spellsName(start, end):
+			s.nameInID(start, end)
+		}
+		if t.Score == names.Never || s.isInCode(start, end) {
+			continue
+		}
+		acronym := t.Shape == names.Upper && end-start <= 4
+		switch {
+		case t.Score >= threshold && (hasNameBeside(tokens, i) || s.standsAlone(t, acronym)):
+			s.addName(start, end, reasonModel, t.Score >= sure)
+		case !s.line.redacted && !acronym && end-start > 2 && (t.Score >= possible || t.Shape != names.Lower && !t.Traits().Common()):
+			s.doubt(start, end, t.Hash)
+		}
+	}
+}
+
+// hasNameBeside reports whether a word is one of several in a name, which is
+// much better evidence than a word alone. Initials do not vouch for each other.
+func hasNameBeside(tokens []names.Token, i int) bool {
+	for _, step := range [2]int{-1, 1} {
+		for j := i + step; j >= 0 && j < len(tokens) && (j-i)*step <= 4; j += step {
+			t := &tokens[j]
+			if t.IsName() && t.Shape != names.Initial {
+				return true
+			}
+			if !t.IsName() && t.Hash != '-' && (t.Hash != '.' || j == 0 || tokens[j-1].Shape != names.Initial) {
+				break
+			}
+		}
+	}
+	return false
+}
+
+// standsAlone reports whether a word is a name with no other beside it. Text
+// about code is full of words that only look like one.
+func (s *scanner) standsAlone(t *names.Token, acronym bool) bool {
+	switch {
+	case t.Shape == names.Initial:
+		return false
+	case s.line.codeLines > 2 || s.line.codeLines > 0 && t.Shape != names.Title || s.field != none && len(s.b) < 64:
+		return t.Score >= obvious || t.Score >= sure && t.Shape == names.Title && t.Traits().Get(names.Given) >= 2
+	case acronym:
+		return t.Score >= sure
+	}
+	return true
+}
+
+// isInCode reports whether a word is part of a path, a call or a dotted name.
+func (s *scanner) isInCode(start, end int) bool {
+	before, after := s.at(start-1), s.at(end)
+	if after == '-' && isDigit(s.at(end+1)) || before == '-' && isUpper(s.at(start-2)) && !isLetter(s.at(start-3)) {
+		return true // BEV-001, X-Ray
+	}
+	if isUpper(s.b[start]) && before != '[' && after != '(' && (before != '.' || !isLower(s.at(start-2)) || start-1-s.wordStart(start-1) <= 3) {
+		return false
+	}
+	return before == '.' && isAlnum(s.at(start-2)) || before == '/' || before == '`' || before == '\\' || before == '[' && pseudonymLen(s.b[start-1:]) > 0 ||
+		after == '(' || after == '=' || after == '/' || (after == '.' || after == '-') && isAlnum(s.at(end+1)) && s.b[start] < utf8.RuneSelf
+}
+
+// addName records one word of a name. A title before it goes too, as it gives
+// away sex, marital status or profession, but has no part in the pseudonym.
+func (s *scanner) addName(start, end int, reason string, known bool) {
+	e := s.add(person, start, end, reason)
+	if s.at(start-1) == ' ' {
+		gap := s.skipBack(start, cJoin|cSpace, 2)
+		if title := s.wordStart(gap); isCourtesyTitle(s.b[title:gap]) {
+			e.start = int32(title)
+		}
+	}
+	if known && end-start > 2 {
+		s.known = append(s.known, names.Hash(s.b[start:end]))
+	}
+}
+
+func isCourtesyTitle(word []byte) bool {
+	switch string(word) {
+	case "Mr", "Mrs", "Ms", "Miss", "Mx", "Dr", "Prof":
+		return true
+	}
+	return false
+}
+
+func (s *scanner) doubt(start, end int, hash uint64) {
+	if e := s.add(person, start, end, ""); e.state == certain {
+		e.state, e.word = doubtful, hash
+	}
+}
+
+// confirm settles the doubts among a range of edits.
+func (s *scanner) confirm(from, to int, reason string) {
+	for i := from; i < to; i++ {
+		if e := &s.edits[i]; e.state == doubtful {
+			e.state, e.reason = certain, reason
+			s.known = append(s.known, e.word)
+		}
+	}
+}
+
+// nameWordEnd returns the end of the word of a name at i, in any script.
+func (s *scanner) nameWordEnd(i, limit int) int {
+	start := i
+	for i < limit {
+		r, size := utf8.DecodeRune(s.b[i:limit])
+		if !unicode.IsLetter(r) && !unicode.IsMark(r) && (r != '\'' || i != start+1) {
+			break
+		}
+		i += size
+	}
+	return i
+}
+
+// keyedName takes each word of a value that its key says is a name.
+func (s *scanner) keyedName(start, end int) bool {
+	value := s.b[start:end]
+	if bytes.Count(value, []byte(" ")) > 7 || bytes.ContainsAny(value, "@:/{<") || countDigits(value) > 0 {
+		return false
+	}
+	for i := start; i < end; i++ {
+		if stop := s.nameWordEnd(i, end); stop > i {
+			if word := s.b[i:stop]; stop+1 >= end || !isCourtesyTitle(word) {
+				s.addName(i, stop, reasonKey, true)
+			}
+			i = stop
+		}
+	}
+	return true
+}
+
+// possibleName judges a short value whose key, such as "name" or "owner", is as
+// often a thing's. What is only doubtful, its neighbours may yet confirm.
+func (s *scanner) possibleName(f field, start, end int) bool {
+	const lead = "Name: "
+	value := s.b[start:end]
+	if len(value) > 60 || countDigits(value) > 0 || bytes.ContainsAny(value, "_@:/(=\n") {
+		return false
+	}
+	if s.isUnspaced(start) {
+		return s.unspacedName(start) == end && s.keyedName(start, end)
+	}
+	s.scratch = append(append(s.scratch[:0], lead...), value...)
+	tokens := s.tagger.Tag(s.scratch)[2:]
+	best, words := int16(names.Never), 0
+	for i := range tokens {
+		if t := &tokens[i]; t.Shape >= names.Lower && t.Shape != names.Initial {
+			best, words = max(best, t.Score), words+1
+		}
+	}
+	if f == role {
+		best += names.Scale
+	}
+	for i := range tokens {
+		t := &tokens[i]
+		from, to := start+int(t.Start)-len(lead), start+int(t.End)-len(lead)
+		switch {
+		case t.Shape < names.Lower || best < possible || isCourtesyTitle(s.b[from:to]):
+		case best >= names.Threshold && t.Score >= possible:
+			s.addName(from, to, reasonKey, best >= sure)
+		case t.Shape != names.Lower && words <= 4:
+			s.doubt(from, to, t.Hash)
+		}
+	}
+	return true
+}
+
+// bareNameEnd returns the end of the unquoted name at start, after a label.
+func (s *scanner) bareNameEnd(start int) int {
+	end := start
+	if s.isUnspaced(start) {
+		return max(start, s.unspacedName(start))
+	}
+	for i, words := start, 0; words < 5; words++ {
+		stop := s.nameWordEnd(i, min(i+64, len(s.b)))
+		word, next := s.b[i:stop], s.at(stop)
+		if stop == i || next == ':' || next == '_' || next == '(' || next == '=' || next == '[' || isDigit(next) || next == '.' && isLetter(s.at(stop+1)) {
+			break
+		}
+		if w := names.Lookup(word); !startsUpper(word) && (w.Common() && w.Get(names.Given) < 2 || words > 0 && startsUpper(s.b[start:]) || s.at(start-2) == '=') ||
+			words > 1 && w.Common() && w.Get(names.Surname) < 2 {
+			break
+		}
+		if end = stop; next == '.' && len(word) <= 4 && (len(word) == 1 || isCourtesyTitle(word)) {
+			stop++
+		}
+		if c := s.at(stop); c != ' ' && c != '-' && c != '+' {
+			break
+		}
+		i = stop + 1
+	}
+	return end
+}
+
+// nameInID replaces the words of an id such as yusuf_rossi_9620, and reports
+// whether it had any. It ignores context, so that an id is the same everywhere.
+func (s *scanner) nameInID(start, end int) bool {
+	given, family, ok := s.idName(start, end)
+	if ok {
+		s.addName(given.start, given.end, reasonID, true)
+		s.addName(family.start, family.end, reasonID, true)
+	}
+	return ok
+}
+
+func (s *scanner) spellsName(start, end int) bool {
+	_, _, ok := s.idName(start, end)
+	return ok
+}
+
+func (s *scanner) idName(start, end int) (given, family span, ok bool) {
+	if end-start > 64 {
+		return given, family, false
+	}
+	for i := start; i < end; i = family.end + 1 {
+		given, family = family, span{i, s.skip(i, cLetter)}
+		if given.end-given.start < 2 || family.end-family.start < 2 || !is(s.b[given.end], cJoin) {
+			continue
+		}
+		digits := family.end
+		if is(s.at(digits), cJoin) {
+			digits++
+		}
+		numbered := isDigit(s.at(digits)) && isDigit(s.at(digits+1))
+		if (numbered || family.end == end && given.start == start) && isFullName(s.b[given.start:given.end], s.b[family.start:family.end], numbered) {
+			return given, family, true
+		}
+	}
+	return given, family, false
+}
+
+// isFullName reports whether two words are a given name and a surname. A number
+// after them, as accounts have, lowers the bar.
+func isFullName(first, last []byte, numbered bool) bool {
+	a := names.Lookup(first)
+	if a.Get(names.Given) == 0 && (a != 0 || !numbered || len(first) < 4) {
+		return false
+	}
+	b := names.Lookup(last)
+	given, surname := a.Get(names.Given), b.Get(names.Surname)
+	switch {
+	case !numbered:
+		return given >= 2 && surname >= 2 && !a.Common() && (!b.Common() || surname == 3 && b.Get(names.Person) >= 4)
+	case a == 0 || a.Common():
+		return (given >= 2 || a == 0) && surname == 3 && !b.Common()
+	case b.Common():
+		return given >= 2 && surname >= 2
+	}
+	return surname >= 1 && len(first) > 2 || given >= 2 && (surname >= 1 || b.Get(names.Given) >= 1 || b == 0 && len(last) >= 4)
+}

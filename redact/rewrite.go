@@ -1,0 +1,132 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+	"unicode/utf8"
+)
+
+// rewrite applies a finished scan to its part.
+func (r *Redactor) rewrite(s *scanner, part []byte) ([]byte, Report, error) {
+	if s.err != nil {
+		return nil, Report{}, s.err
+	}
+	limit := s.options.MaxStringBytes
+	if limit > 0 && s.loose > 0 && (len(s.strings) == 0 || s.loose > limit) && !json.Valid(part) { // plain text is one string
+		s.strings = append(s.strings[:0], span{0, len(part)})
+	}
+	report := Report{MediaKept: s.mediaKept}
+	if len(s.edits) == 0 && (limit <= 0 || len(part) <= limit) {
+		return part, report, nil
+	}
+	w := writer{scanner: s, hasher: r.hashers.Get().(*hasher), part: part, pending: s.edits, report: report}
+	defer r.hashers.Put(w.hasher)
+	for _, text := range s.strings {
+		w.bound(text, limit)
+	}
+	if w.out == nil && len(s.edits) == 0 {
+		return part, report, nil
+	}
+	w.copyTo(len(part))
+	return w.out, w.report, nil
+}
+
+// writer builds the redacted part.
+type writer struct {
+	*scanner
+	hasher    *hasher
+	part, out []byte
+	done      int    // how much of part is written
+	pending   []edit // the edits not yet written
+	report    Report
+}
+
+// copyTo writes the part up to end, with its edits.
+func (w *writer) copyTo(end int) {
+	if w.out == nil {
+		size := len(w.part)
+		for i := range w.pending {
+			e := &w.pending[i]
+			size += len(w.typeOf(e)) + hashDigits + len(`"[:]"`) - int(e.end-e.start)
+		}
+		w.out = make([]byte, 0, size)
+	}
+	for ; len(w.pending) > 0 && int(w.pending[0].start) < end; w.pending = w.pending[1:] {
+		e := &w.pending[0]
+		w.out = appendQuote(append(w.out, w.part[w.done:e.start]...), e.quoting)
+		if e.field == media {
+			w.out = w.appendMedia(w.out, w.hasher, e)
+			w.report.MediaReplaced++
+		} else {
+			w.out = w.hasher.pseudonym(w.typeOf(e), w.value(e)).appendTo(w.out)
+			w.report.Findings++
+		}
+		w.out, w.done = appendQuote(w.out, e.quoting), int(e.end)
+	}
+	if end > w.done {
+		w.out, w.done = append(w.out, w.part[w.done:end]...), end
+	}
+}
+
+func appendQuote(dst []byte, q quoting) []byte {
+	switch q {
+	case unquoted:
+		return dst
+	case percentQuoted:
+		return append(dst, "%22"...)
+	}
+	for range 1<<(q-quoted) - 1 {
+		dst = append(dst, '\\')
+	}
+	return append(dst, '"')
+}
+
+const cutOpen, cutClose = "...[cut from ", " bytes]"
+
+// bound writes one string, and cuts it if it has come out longer than limit. It
+// is redacted first, so a cut never leaves half a value that no rule would know.
+func (w *writer) bound(text span, limit int) {
+	raw := w.part[text.start:text.end]
+	edited := len(w.pending) > 0 && int(w.pending[0].start) < text.end
+	if !edited && uncutLen(raw) <= limit || w.mediaKept > 0 && isMedia(raw) {
+		return
+	}
+	w.copyTo(text.start)
+	start := len(w.out)
+	w.copyTo(text.end)
+	if uncutLen(w.out[start:]) <= limit {
+		return
+	}
+	w.out = append(w.out[:start+cutPoint(w.out[start:], limit)], cutOpen...)
+	w.out = append(strconv.AppendInt(w.out, int64(len(raw)), 10), cutClose...)
+	w.report.StringsCut++
+}
+
+// uncutLen returns the length of text without the note of an earlier cut.
+func uncutLen(text []byte) int {
+	if rest, ok := bytes.CutSuffix(text, []byte(cutClose)); ok {
+		if rest, ok = bytes.CutSuffix(bytes.TrimRight(rest, "0123456789"), []byte(cutOpen)); ok {
+			return len(rest)
+		}
+	}
+	return len(text)
+}
+
+// cutPoint returns the last offset up to limit that splits no character, escape
+// or pseudonym.
+func cutPoint(text []byte, limit int) int {
+	for i := 0; ; {
+		_, size := utf8.DecodeRune(text[i:])
+		if _, n := longEscape(text[i:]); n > 0 {
+			size = n
+		} else if text[i] == '\\' {
+			size = 2
+		}
+		size = max(size, pseudonymLen(text[i:]))
+		if i+size > limit {
+			return i
+		}
+		i += size
+	}
+}

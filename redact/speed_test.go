@@ -1,0 +1,86 @@
+//go:build unix
+
+package redact_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/contentd/contentd/redact"
+)
+
+var transcripts = flag.String("transcripts", "", "directory of chat transcripts, as *.jsonl, for BenchmarkTranscripts")
+
+func cpuSeconds(b *testing.B) float64 {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
+}
+
+func benchmarkParts(b *testing.B, parts [][]byte) {
+	r, size := newRedactor(b, redact.Rules{}, redact.Options{}), 0
+	began := cpuSeconds(b)
+	for b.Loop() {
+		for _, part := range parts {
+			if _, _, err := r.Redact(part); err != nil {
+				b.Fatal(err)
+			}
+			size += len(part)
+		}
+	}
+	b.ReportMetric(float64(size)/1e6/(cpuSeconds(b)-began), "MB/CPU-s")
+}
+
+// BenchmarkTranscripts redacts each distinct message once, as the server does.
+func BenchmarkTranscripts(b *testing.B) {
+	if *transcripts == "" {
+		b.Skip("needs -transcripts")
+	}
+	paths, err := filepath.Glob(filepath.Join(*transcripts, "*.jsonl"))
+	require.NoError(b, err)
+	var all [][]byte
+	seen := map[string]bool{}
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		require.NoError(b, err)
+		first := len(all)
+		for line := range bytes.Lines(data) {
+			var conversation struct{ Messages []json.RawMessage }
+			require.NoError(b, json.Unmarshal(line, &conversation))
+			for _, m := range conversation.Messages {
+				if !seen[string(m)] {
+					seen[string(m)], all = true, append(all, m)
+				}
+			}
+		}
+		b.Run(strings.TrimSuffix(filepath.Base(path), ".jsonl"), func(b *testing.B) { benchmarkParts(b, all[first:]) })
+	}
+	b.Run("all", func(b *testing.B) { benchmarkParts(b, all) })
+}
+
+// BenchmarkAwkward shows that time is linear: each input has one rate at both sizes.
+func BenchmarkAwkward(b *testing.B) {
+	for name, unit := range awkward {
+		for _, size := range []struct {
+			name  string
+			bytes int
+		}{{"1MB", 1e6}, {"50MB", 50e6}} {
+			b.Run(name+"/"+size.name, func(b *testing.B) { benchmarkParts(b, [][]byte{bytes.Repeat([]byte(unit), size.bytes/len(unit))}) })
+		}
+	}
+}
+
+func BenchmarkAttribute(b *testing.B) {
+	r, value := newRedactor(b, redact.Rules{}, redact.Options{}), []byte("gpt-4o-2024-08-06")
+	for b.Loop() {
+		_, _, _ = r.RedactValue("gen_ai.request.model", value)
+	}
+}
