@@ -32,6 +32,7 @@ var uses = []string{
 	"GET /api/v1/diagnose?trace_id=TRACE",
 	"GET /api/v1/diff?a=TRACE&b=OTHER",
 	"GET /api/v1/search?filter.conversation=CONVERSATION",
+	"GET /t/TRACE",
 	"redact FILE",
 	"put --trace OTHER --span 01 --field note FILE",
 }

@@ -67,7 +67,11 @@ type Client struct {
 // Dial returns a client of the server at these addresses. It connects on first use.
 func Dial(grpcAddr, httpAddr string) (*Client, error) {
 	conn, err := grpc.NewClient(grpcAddr, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
-	return &Client{conn, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}, "http://" + httpAddr}, err
+	return &Client{GRPC: conn, URL: "http://" + httpAddr, HTTP: &http.Client{
+		Transport: &http.Transport{MaxIdleConnsPerHost: 64},
+		// A redirect to the sign-in page must not be timed as the page asked for.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, err
 }
 
 // Close drops the connections, so that the server need not wait for them.
