@@ -50,6 +50,7 @@ its keys, and stores in a directory.`,
 	flags.StringVar(&f.Store, "store", "", "a directory, or s3://bucket/prefix?endpoint=URL&region=R&driver=aws|minio (default <data-dir>/store)")
 	flags.StringVar(&f.GRPCAddr, "grpc-addr", defaultGRPCAddr, "address for gRPC: host:port or unix:PATH")
 	flags.StringVar(&f.HTTPAddr, "http-addr", defaultHTTPAddr, "address for OTLP/HTTP, the JSON API, the viewer and metrics")
+	flags.StringVar(&f.MetricsAddr, "metrics-addr", "", "a further host:port, in plain text, for /healthz, /readyz and /metrics alone")
 	flags.StringVar(&f.roles, "roles", "write,read,sweep", "what this node does")
 	flags.StringVar(&f.configFile, "config", "", "YAML file of redaction rules, attribute keys and identity providers")
 	flags.StringVar(&f.Forward.URL, "forward", "", "where OTLP goes next, with references in place of content: http(s)://… or grpc(s)://…")

@@ -66,12 +66,11 @@ func nestedValue(depth int, inner string) string {
 	return strings.Repeat(`{"arrayValue":{"values":[`, depth) + inner + strings.Repeat(`]}}`, depth)
 }
 
-// One node meets every limit in turn, with the garbage collector's target that
-// goes with a 512 MiB container. Its resident memory must never pass that cap.
+// One node, with default settings, meets every limit in turn. Its resident memory
+// must never pass 512 MiB, at which a container of that size would be killed.
 func TestLimitsRefuseQuickly(t *testing.T) {
 	c := newCluster(t, t.TempDir())
-	n := &node{t: t, dataDir: t.TempDir(), flags: c.flags("write,read,sweep"), env: []string{"GOMEMLIMIT=350MiB"}}
-	n.start()
+	n := c.serve("write,read,sweep")
 	uploads := contentdv1.NewUploadServiceClient(n.dial(""))
 	post := func(body []byte, headers ...string) (int, string) {
 		return n.request(http.MethodPost, "/v1/traces", body, append([]string{"Content-Type", "application/json"}, headers...)...)

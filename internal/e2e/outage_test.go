@@ -18,11 +18,12 @@ import (
 
 func isSegmentPut(r *http.Request) bool { return isPut(r) && strings.Contains(r.URL.Path, "/traces/") }
 
-func countSegments(t *testing.T, s3 *buckettest.Server) (count int) {
+// countSegments counts those of the traces whose ids start with prefix.
+func countSegments(t *testing.T, s3 *buckettest.Server, prefix string) (count int) {
 	t.Helper()
 	for object := range s3.Client.ListObjectsIter(t.Context(), s3.Bucket, minio.ListObjectsOptions{Recursive: true}) {
 		require.NoError(t, object.Err)
-		if strings.Contains(object.Key, "/traces/") {
+		if strings.Contains(object.Key, "/traces/"+prefix) {
 			count++
 		}
 	}
@@ -87,7 +88,7 @@ func rideOut(t *testing.T, driver string, outage buckettest.Fault) {
 	s3.Inject(nil)
 	heal()
 	c.requireAcked(c.serve("read"))
-	require.Equal(t, 11, countSegments(t, s3.Server), "a segment that is put again must overwrite its twin")
+	require.Equal(t, 11, countSegments(t, s3.Server, ""), "a segment that is put again must overwrite its twin")
 }
 
 func TestRefusedSegmentIsSetAside(t *testing.T) {

@@ -17,6 +17,8 @@ const DefaultSpoolSize = 4 << 30
 type Options struct {
 	DataDir            string
 	GRPCAddr, HTTPAddr string
+	// MetricsAddr, if set, also serves the probes and the metrics.
+	MetricsAddr string
 	// Roles default to all three.
 	Roles Roles
 	// Store defaults to a directory in DataDir, and AuditStore to Store.

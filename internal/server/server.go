@@ -87,7 +87,7 @@ func Start(ctx context.Context, o Options) (_ *Server, err error) {
 		}
 	}()
 	for _, wire := range []func(context.Context) error{
-		s.lockDataDir, s.listen, s.wireStorage, s.wireTelemetry, s.wireAccess, s.wireTransports,
+		s.lockDataDir, s.listen, s.wireStorage, s.wireTelemetry, s.wireAccess, s.wireTransports, s.wireMetrics,
 		s.wireWrite, s.wireRead, s.wireInspect, s.wireAdmin, s.wireWeb,
 	} {
 		if err := wire(ctx); err != nil {
