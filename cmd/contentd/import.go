@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -34,7 +35,9 @@ A bad line is reported by its number, and the others are still stored.`,
 	}
 	command.Flags().StringVar(&service, "service", "import", "service.name of the traces made from transcripts, for search and policies")
 	command.RunE = connectionFlags(command).run(func(command *cobra.Command, files []string, conn *grpc.ClientConn) error {
-		if len(files) == 0 {
+		if len(files) == 0 && terminal.Is(os.Stdin) {
+			return errors.New("name a file to import, or pipe one in")
+		} else if len(files) == 0 {
 			files = []string{"-"}
 		}
 		job := &importJob{command: command, bar: newImportBar(command.ErrOrStderr(), files)}

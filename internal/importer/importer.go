@@ -59,21 +59,25 @@ func (im *Importer) Import(ctx context.Context, file io.Reader) error {
 	results := make(chan chan result, inFlight-1)
 	go im.sendAll(ctx, file, results)
 
-	empty := true
-	for pending := range results {
-		r := <-pending
-		empty = false
-		switch status.Code(r.err) {
+	for empty := true; ; empty = false {
+		var pending chan result
+		select {
+		case pending = <-results:
+		case <-ctx.Done(): // the file may be a pipe that never ends
+		}
+		if pending == nil {
+			if empty && ctx.Err() == nil {
+				im.Failed("", fault.Invalid.Errorf("the file is empty"))
+			}
+			return ctx.Err()
+		}
+		switch r := <-pending; status.Code(r.err) {
 		case codes.Unavailable, codes.Unauthenticated, codes.PermissionDenied, codes.Unimplemented, codes.Canceled:
 			return r.err
 		default:
 			im.report(r)
 		}
 	}
-	if empty && ctx.Err() == nil {
-		im.Failed("", fault.Invalid.Errorf("the file is empty"))
-	}
-	return ctx.Err()
 }
 
 func (im *Importer) sendAll(ctx context.Context, file io.Reader, results chan<- chan result) {

@@ -69,6 +69,9 @@ func Parse(data []byte) (*Transcript, error) {
 		if o.Get("role").Str() == "" || !doc.HasRoles {
 			return nil, fault.Invalid.Errorf(`message %d is not an object with a "role" and "content"`, i+1)
 		}
+		if slices.ContainsFunc(doc.Messages, (*chat.Message).HasOwnRole) { // it could be the model's, and need a span
+			return nil, fault.Invalid.Errorf("message %d has an unknown role: want system, developer, user, assistant or tool", i+1)
+		}
 		t.turns = append(t.turns, turn{source, doc.Messages, parseTime(o.Get("timestamp", "created_at"))})
 	}
 	if len(t.turns) == 0 {

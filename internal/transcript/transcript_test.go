@@ -97,6 +97,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 	for document, cause := range map[string]string{
 		`{"prompt":"secret"}`:                            `"messages" array`,
 		`{"role":"user","content":"secret"}`:             "single message",
+		`[{"role":"secret","content":"a"}]`:              "unknown role",
 		`{"messages":[]}`:                                "no messages",
 		`[{"role":"user","content":"a"},{"x":"secret"}]`: "message 2",
 	} {

@@ -152,13 +152,13 @@ func (d *Document) readObject(v rawjson.Value, role string, depth int) bool {
 var roles = map[string]string{
 	"system": System, "developer": System,
 	"user": User, "human": User,
-	"assistant": Assistant, "ai": Assistant, "model": Assistant, "aimessagechunk": Assistant, "chatbot": Assistant,
+	"assistant": Assistant, "ai": Assistant, "model": Assistant, "aimessagechunk": Assistant, "chatbot": Assistant, "bot": Assistant, "gpt": Assistant,
 	"tool": Tool, "function": Tool, "ipython": Tool,
 }
 
 // speaker is the role that an object names, if it is a message.
 func speaker(o rawjson.Object) string {
-	if role := o.Get("role").Str(); role != "" {
+	if role := strings.TrimSpace(o.Get("role").Str()); role != "" {
 		if roles[strings.ToLower(role)] != "" || o.Has("content", "contents", "parts") {
 			return role
 		}

@@ -70,6 +70,11 @@ func NewMessage(role string, parts ...Part) *Message {
 	return m
 }
 
+// HasOwnRole reports whether the role is the app's own word, rather than one of the four.
+func (m *Message) HasOwnRole() bool {
+	return m.Role != System && m.Role != User && m.Role != Assistant && m.Role != Tool
+}
+
 // Text joins the message's text parts.
 func (m *Message) Text() string { return joinParts(m.Parts, Text) }
 

@@ -230,6 +230,9 @@ func TestTruncated(t *testing.T) {
 	found := only(diagnose.Truncated, Trace(Model(a1, u1), Model(a2, u1, a1, u2), Model(`{"role":"assistant","content":"The","finish_reason":"length"}`, u2, a2, user("3"))))
 	require.Len(t, found, 2)
 	require.Equal(t, []string{"user: My order is late", "The"}, []string{found[0].Evidence, found[1].Evidence})
+	system := Says("system", "Be brief.")
+	require.Len(t, only(diagnose.Truncated, Trace(Model(a2, system, u1, a1, u2), Model("", system, user("3")))), 1, "all of it")
+	require.Empty(t, only(diagnose.Truncated, Trace(Model(a2, system, u1, a1, u2), Model("", Says("system", "Judge."), user("3")))), "another task")
 	require.Empty(t, only(diagnose.Truncated, Trace(Model(a1, u1), Model(a2, u2), Model("", a2, user("3")))), "the SDK records only what is new")
 }
 

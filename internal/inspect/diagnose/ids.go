@@ -65,7 +65,7 @@ func (d *diagnosis) ungroundedIDs() {
 			}
 		}
 		for _, field := range step.Fields {
-			if field.Role == genai.Variables || field.Role == genai.Documents {
+			if field.Role == genai.Variables || field.Role == genai.Documents || field.Role == genai.Input {
 				told.add(field.Text)
 			}
 		}

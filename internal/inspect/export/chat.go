@@ -60,7 +60,7 @@ func threads(r *run.Run) (all []*thread) {
 			t := of[step.Previous]
 			if step.Previous == nil && onlyWhatIsNew(step, ofAgent[step.Span.Agent]) {
 				t = ofAgent[step.Span.Agent]
-			} else if t == nil || t.last != step.Previous {
+			} else if t == nil || t.last != step.Previous || step.Dropped > 0 && !slices.ContainsFunc(step.Input, isAssistant) {
 				t = start(step)
 			}
 			t.add(step)
@@ -79,6 +79,8 @@ func threads(r *run.Run) (all []*thread) {
 	}
 	return all
 }
+
+func isAssistant(m *chat.Message) bool { return m.Role == chat.Assistant }
 
 // onlyWhatIsNew reports whether a call continues t, though its record holds none of t's history.
 func onlyWhatIsNew(step *run.Step, t *thread) bool {
@@ -149,6 +151,9 @@ func (t *thread) messages() rawjson.Value {
 		}
 		if !slices.Equal(parts, m.Parts) && !m.Source.Object().Has("function_call") && m.Source.Get("role").Str() != "function" {
 			m = &chat.Message{Role: m.Role, Name: m.Name, Parts: parts}
+		}
+		if m.HasOwnRole() { // the format has no other
+			m = &chat.Message{Role: chat.User, Name: cmp.Or(m.Name, m.Role), Parts: m.Parts}
 		}
 		written = append(written, m.OpenAI())
 	}

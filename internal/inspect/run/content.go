@@ -59,9 +59,15 @@ var messageEvents = map[string]string{
 // placeholders are what instrumentations write for a prompt that they do not have.
 var placeholders = []string{"{}", "N/A", "<elided>", "__REDACTED__"}
 
-func (s *Span) items() (items []item) {
+func (s *Span) readItems() (items []item) {
+	latest := map[string]*record.Payload{}
 	for _, p := range s.Payloads {
-		if p.Superseded && s.isRespelt(p) {
+		if !p.Superseded {
+			latest[p.Field] = p
+		}
+	}
+	for _, p := range s.Payloads {
+		if p.Superseded && isRespelt(p, latest[p.Field]) {
 			continue
 		}
 		event, key := p.Attributes.Get(genai.AttrEventName), p.Attributes.Get(genai.AttrEventKey)
@@ -89,11 +95,10 @@ func (s *Span) items() (items []item) {
 	return items
 }
 
-// isRespelt reports whether the payload that superseded p is the same JSON, as
-// when a file is imported again after an editor has formatted it.
-func (s *Span) isRespelt(p *record.Payload) bool {
-	i := slices.IndexFunc(s.Payloads, func(latest *record.Payload) bool { return latest.Field == p.Field && !latest.Superseded })
-	return i >= 0 && rawjson.Normal(wire.String(p.Content())) == rawjson.Normal(wire.String(s.Payloads[i].Content()))
+// isRespelt reports whether two payloads are the same JSON, as when a file is
+// imported again after an editor has formatted it.
+func isRespelt(old, latest *record.Payload) bool {
+	return latest != nil && rawjson.Normal(wire.String(old.Content())) == rawjson.Normal(wire.String(latest.Content()))
 }
 
 // bodySides splits a log body that holds a span's input and output, as AgentCore's do.

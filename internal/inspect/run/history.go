@@ -42,9 +42,11 @@ func (h *history) continues(step *Step) (fresh, edited []*chat.Message) {
 	}
 	turns := h.turns
 	echo := lastIndex(turns, func(m *chat.Message) bool { return h.author(m) != nil })
-	isAssistant := func(m *chat.Message) bool { return m.Role == chat.Assistant }
 
 	switch {
+	case h.startsAfresh(step, system):
+		step.Previous, known = h.latest, 0
+		step.Cumulative, step.Dropped = true, len(h.latest.Input)-countSystem(h.latest.Input)
 	case extended != nil && known == len(turns) && len(extended.Reply) > 0 && !slices.ContainsFunc(turns, isAssistant):
 		known = 0 // the same words again, from an SDK that records only what is new
 	case extended != nil && known == len(turns) && echo >= 0 && h.author(turns[echo]) == extended:
@@ -85,6 +87,35 @@ func (h *history) continues(step *Step) (fresh, edited []*chat.Message) {
 	return fresh, edited
 }
 
+func isAssistant(m *chat.Message) bool { return m.Role == chat.Assistant }
+
+func countSystem(messages []*chat.Message) (n int) {
+	for _, m := range messages {
+		if m.Role == chat.System {
+			n++
+		}
+	}
+	return n
+}
+
+// startsAfresh reports whether an agent that was being sent its history is now
+// sent its system prompt and a question, with none of it.
+func (h *history) startsAfresh(step *Step, system []*chat.Message) bool {
+	return h.latest != nil && len(system) > 0 && len(h.turns) == 1 && h.turns[0].Role == chat.User &&
+		slices.ContainsFunc(h.latest.Input, isAssistant) && len(withoutKnownSystem(slices.Clone(system), h.latest)) == 0 &&
+		subAgent(step.Span) == subAgent(h.latest.Span)
+}
+
+// subAgent is the nearest agent or tool above a span, unless that is the root. Each has a history of its own.
+func subAgent(s *Span) *Span {
+	for s = s.parent; s != nil && s.parent != nil; s = s.parent {
+		if s.Kind == Agent || s.Kind == Tool {
+			return s
+		}
+	}
+	return nil
+}
+
 func withoutKnownSystem(system []*chat.Message, before *Step) []*chat.Message {
 	if before == nil || len(system) == 0 {
 		return system
@@ -119,7 +150,8 @@ func (h *history) compare(step *Step, kept []*chat.Message) (edited []*chat.Mess
 		}
 	}
 	// A call that never resends anything has lost nothing: its history is kept elsewhere.
-	if step.Cumulative = matched > 0 || step.Previous.Cumulative; step.Cumulative {
+	// Nor has another agent, which was handed a part of it.
+	if step.Cumulative = matched > 0 || step.Previous.Cumulative; step.Cumulative && step.Span.Agent == step.Previous.Span.Agent {
 		step.Dropped = max(0, total-len(kept))
 	}
 	return edited

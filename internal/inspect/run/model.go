@@ -130,7 +130,7 @@ func (b *builder) offered(s *Span, input chat.Document, byRole map[genai.Role][]
 	if len(input.Tools) > 0 {
 		return input.Tools
 	}
-	for _, it := range s.items() {
+	for _, it := range s.items {
 		if it.readable() && (it.role == genai.Messages || it.role == genai.Input || it.key == "llm.invocation_parameters") {
 			request := rawjson.Parse(it.envelope()).Object()
 			if tools := cmp.Or(request.Get("tools").Text(), request.Get("config").Get("tools").Text()); tools != "" {

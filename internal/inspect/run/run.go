@@ -70,6 +70,7 @@ type Span struct {
 
 	parent   *Span
 	children []*Span
+	items    []item
 	// instructions are the system prompt that an agent span records for its model calls.
 	instructions []item
 	// began orders siblings. For a span with no record, it is a payload's time.

@@ -61,12 +61,12 @@ func (b *builder) stepsOf(t *Trace) []*Step {
 	return slices.DeleteFunc(b.steps, func(step *Step) bool { return !b.settle(step) })
 }
 
-func isModelCall(s *Span) bool { return s.Kind == Model && len(s.items()) > 0 }
+func isModelCall(s *Span) bool { return s.Kind == Model && len(s.items) > 0 }
 
 func isConversation(s *Span) bool {
-	return s.Kind == Agent && slices.ContainsFunc(s.items(), func(it item) bool {
+	return s.Kind == Agent && slices.ContainsFunc(s.items, func(it item) bool {
 		return slices.Contains([]genai.Role{genai.Messages, genai.Reply, genai.Transcript, genai.Input, genai.Output}, it.role)
-	}) || slices.ContainsFunc(s.items(), func(it item) bool { return it.role == genai.Transcript })
+	}) || slices.ContainsFunc(s.items, func(it item) bool { return it.role == genai.Transcript })
 }
 
 // findInner marks the spans that stand for model calls. Layers of
@@ -97,12 +97,12 @@ func (b *builder) findInner(s *Span, stands func(*Span) bool) (first *Span) {
 }
 
 func hasMessages(s *Span) bool {
-	return slices.ContainsFunc(s.items(), func(it item) bool { return it.role == genai.Messages })
+	return slices.ContainsFunc(s.items, func(it item) bool { return it.role == genai.Messages })
 }
 
 // enter adds the steps that come at the start of a span, and returns the content that belongs at its end.
 func (b *builder) enter(s *Span) (outputs []item) {
-	items := slices.DeleteFunc(s.items(), isSetting)
+	items := slices.DeleteFunc(slices.Clone(s.items), isSetting)
 	switch {
 	case b.inner[s]:
 		b.modelCall(s, items)

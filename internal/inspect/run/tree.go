@@ -38,6 +38,7 @@ func newTrace(stored *record.Trace) *Trace {
 	}
 	for _, span := range spans {
 		slices.SortStableFunc(span.Payloads, func(a, b *record.Payload) int { return a.Time.Compare(b.Time) })
+		span.items = span.readItems()
 		span.Kind = span.kind()
 	}
 
@@ -45,7 +46,7 @@ func newTrace(stored *record.Trace) *Trace {
 	for _, root := range link(spans, byID) {
 		t.place(root, nil, placed)
 	}
-	for _, span := range spans { // those whose parents form a cycle
+	for _, span := range spans { // those that are too deep, or whose parents form a cycle
 		t.place(span, nil, placed)
 	}
 	return t
@@ -107,6 +108,9 @@ func sortSiblings(spans []*Span) {
 	})
 }
 
+// maxDepth bounds recursion. A span below it starts a tree of its own.
+const maxDepth = 1000
+
 func (t *Trace) place(span, parent *Span, placed map[*Span]bool) {
 	if placed[span] {
 		return
@@ -118,7 +122,7 @@ func (t *Trace) place(span, parent *Span, placed map[*Span]bool) {
 		span.parent, span.Depth = parent, parent.Depth+1
 		span.Agent, span.ConfigHash = cmp.Or(span.Agent, parent.Agent), cmp.Or(span.ConfigHash, parent.ConfigHash)
 	}
-	span.children = slices.DeleteFunc(span.children, func(child *Span) bool { return placed[child] })
+	span.children = slices.DeleteFunc(span.children, func(child *Span) bool { return placed[child] || span.Depth == maxDepth })
 	sortSiblings(span.children)
 	for _, child := range span.children {
 		t.place(child, span, placed)
@@ -188,7 +192,7 @@ func (s *Span) kind() Kind {
 		}
 	}
 	holds := func(roles ...genai.Role) bool {
-		return slices.ContainsFunc(s.items(), func(it item) bool { return slices.Contains(roles, it.role) })
+		return slices.ContainsFunc(s.items, func(it item) bool { return slices.Contains(roles, it.role) })
 	}
 	switch {
 	case holds(genai.Messages, genai.Reply):
