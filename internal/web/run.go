@@ -18,7 +18,7 @@ type runPage struct {
 	*run
 	IsConversation bool
 	// Answers is the tab that sets each answer beside the tool results.
-	Answers            bool
+	Answers              bool
 	StepsTab, AnswersTab string
 }
 

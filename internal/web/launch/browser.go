@@ -20,7 +20,7 @@ func Browser(link string) error {
 	if program == "" {
 		return ErrNoBrowser
 	}
-	command := exec.Command(program, link) //nolint:gosec,noctx // the user's own browser, which outlives this process
+	command := exec.Command(program, link) // the user's own browser, which outlives this process
 	if err := command.Start(); err != nil {
 		return err
 	}

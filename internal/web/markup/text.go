@@ -41,7 +41,7 @@ func Plain(text string) string {
 type writer struct{ strings.Builder }
 
 func (w *writer) html() template.HTML {
-	return template.HTML(w.String()) //nolint:gosec // every piece of the text went through escaper
+	return template.HTML(w.String()) // every piece of the text went through escaper
 }
 
 func (w *writer) text(text string) {

@@ -123,7 +123,7 @@ func SignOut(w http.ResponseWriter, r *http.Request) { setCookie(w, r, "", -1) }
 func HasCookie(r *http.Request) bool { return len(r.CookiesNamed(cookieName(r))) > 0 }
 
 func setCookie(w http.ResponseWriter, r *http.Request, value string, maxAge int) {
-	http.SetCookie(w, &http.Cookie{ //nolint:gosec // Secure wherever the browser speaks TLS
+	http.SetCookie(w, &http.Cookie{
 		Name: cookieName(r), Value: value, Path: "/", MaxAge: maxAge, HttpOnly: true,
 		// Strict would sign out everyone who follows a link from Jaeger or Grafana.
 		SameSite: http.SameSiteLaxMode,
