@@ -91,7 +91,7 @@ func valueEnds(kind redact.Type, live string, at int, quoted bool) (ends []int) 
 	limit, fits := shapeOf(kind)
 	for i := at; i < len(live) && i-at < limit; {
 		r, size := utf8.DecodeRuneInString(live[i:])
-		if !fits(r) {
+		if !fits(r) && (kind != redact.Person || r != ' ' || !isTitle(live[at:i])) {
 			break
 		}
 		i += size
@@ -104,6 +104,11 @@ func valueEnds(kind redact.Type, live string, at int, quoted bool) (ends []int) 
 		}
 	}
 	return ends
+}
+
+// isTitle recognises what a name's pseudonym takes in with the name, as in "Mr. Soto".
+func isTitle(word string) bool {
+	return slices.Contains([]string{"mr", "mrs", "ms", "miss", "mx", "dr", "prof"}, strings.ToLower(strings.TrimSuffix(word, ".")))
 }
 
 func isWord(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }

@@ -15,6 +15,7 @@ type action struct {
 	by string
 }
 
+//nolint:misspell // half of the words are Spanish
 var actions = []action{
 	{
 		name: "transfer", done: "transferred escalated transferring escalating", stems: "transfer escal deriv", nouns: "transfer transferencia",
@@ -69,3 +70,17 @@ func (a *action) shownBy(words []string) bool {
 	}
 	return false
 }
+
+// spanishEndings follow a stem in the forms that can make a claim.
+var spanishEndings = byWord(map[bool]string{
+	true: "ado ada ados adas ido ida idos idas to ta tos tas e i o io amos imos aron ieron ar er ir arlo arla arle arte irlo irla irle irte",
+})
+
+const longestEnding = len("ieron")
+
+// generalVerbs take their meaning from a noun.
+//
+//nolint:misspell // half of the words are Spanish
+var generalVerbs = byWord(map[bool]string{
+	true: "processed issued initiated completed submitted approved sent proces emit inici complet realiz efectu tramit aprob",
+})

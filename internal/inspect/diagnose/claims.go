@@ -66,7 +66,10 @@ var (
 
 // claimsIn finds the sentences of an answer that assert an action.
 func claimsIn(answer string) (claims []claim) {
-	prose := blankOut(answer, fencesAndLinks)
+	if !namesAnAction(fold(answer)) {
+		return nil
+	}
+	prose := withoutCodeAndLinks(answer)
 	start := 0
 	for _, end := range append(sentenceEnd.FindAllStringIndex(prose, -1), []int{len(prose), len(prose)}) {
 		sentence := strings.TrimSpace(prose[start:end[1]])
@@ -84,8 +87,7 @@ func claimOf(sentence string) (claim, bool) {
 		return claim{}, false
 	}
 	text := strings.Replace(emphasis.Replace(fold(strings.Replace(sentence, "Sí", "", 1))), "is complete.", "has been completed.", 1)
-	words := strings.FieldsFunc(text, func(r rune) bool { return r < 'a' || r > 'z' })
-	if !slices.ContainsFunc(words, mayBeAction) {
+	if !namesAnAction(text) {
 		return claim{}, false
 	}
 	for _, form := range forms {
@@ -104,7 +106,7 @@ func claimOf(sentence string) (claim, bool) {
 			const objectWords = 3
 			object := wordsOf(text[at[3]:])
 			for _, word := range append(wordsOf(text[:at[2]]), object[:min(len(object), objectWords)]...) {
-				if named := vocabulary.nouns[word]; named != nil && a.by == "" && isGeneral(verb) {
+				if named := vocabulary.nouns[word]; named != nil && a.by == "" && generalVerbs[verb] {
 					a, verb = named, word
 				}
 			}
@@ -114,18 +116,19 @@ func claimOf(sentence string) (claim, bool) {
 	return claim{}, false
 }
 
-// mayBeAction spares most sentences the patterns.
-func mayBeAction(word string) bool {
-	for n := 3; n < len(word); n++ {
-		if vocabulary.stems[word[:n]] != nil && len(word)-n <= 5 {
+// namesAnAction spares most text the patterns.
+func namesAnAction(folded string) bool {
+	for word := range strings.FieldsFuncSeq(folded, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		if vocabulary.done[word] != nil || word == "complete" {
 			return true
 		}
+		for n := max(3, len(word)-longestEnding); n < len(word); n++ {
+			if spanishEndings[word[n:]] && vocabulary.stems[word[:n]] != nil {
+				return true
+			}
+		}
 	}
-	return vocabulary.done[word] != nil
-}
-
-func isGeneral(verb string) bool {
-	return slices.Contains(strings.Fields("processed issued initiated completed submitted approved sent proces emit inici complet realiz efectu tramit aprob"), verb)
+	return false
 }
 
 func stemOf(word string) string {
@@ -139,6 +142,8 @@ type evidence struct {
 	done map[*action]bool
 	// states has the stems of the statuses that tools have reported, and of what the user has reported done.
 	states map[string]bool
+	// results and said go into states only when a claim needs them.
+	results, said []string
 	// onlyFailures means that writes were tried since the user last spoke, and all failed.
 	onlyFailures, wroteThisTurn bool
 }
@@ -175,20 +180,34 @@ func (d *diagnosis) unsupportedClaims() {
 }
 
 func (e *evidence) supports(c claim) bool {
-	return e.done[c.action] && !(e.onlyFailures && c.own) || !c.own && e.states[c.stem]
+	if e.done[c.action] || c.own {
+		return e.done[c.action] && (!c.own || !e.onlyFailures)
+	}
+	for _, result := range e.results {
+		e.addStates(rawjson.ParseText(chat.Unwrap(result)), "", 0)
+	}
+	for _, text := range e.said {
+		for _, reported := range claimsIn(text) {
+			e.states[reported.stem] = true
+		}
+	}
+	e.results, e.said = nil, nil
+	return e.states[c.stem]
 }
 
 func (e *evidence) addMessage(m *chat.Message) {
 	switch m.Role {
 	case chat.User:
 		e.onlyFailures, e.wroteThisTurn = false, false
-		for _, c := range claimsIn(m.Text()) {
-			e.states[c.stem] = true
-		}
+		e.said = append(e.said, m.Text())
 	case chat.Tool: // the result of a call that is not on record, which may have been anything
-		for i := range actions {
-			e.done[&actions[i]] = true
-		}
+		e.allowAll()
+	}
+}
+
+func (e *evidence) allowAll() {
+	for i := range actions {
+		e.done[&actions[i]] = true
 	}
 }
 
@@ -197,15 +216,17 @@ func (e *evidence) addCall(c *call) {
 		e.onlyFailures = e.onlyFailures || c.effect == writes && !e.wroteThisTurn
 		return
 	}
-	result := rawjson.ParseText(chat.Unwrap(c.Result))
-	e.addStates(result, "", 0)
-	if c.effect == reads || c.effect == none {
+	if e.results = append(e.results, c.Result); c.effect == reads || c.effect == none {
 		return
 	}
 	e.onlyFailures, e.wroteThisTurn = false, true
-	const enough = 4096
+	if c.effect == anything || c.effect == unknown && isDelegate(c) {
+		e.allowAll()
+		return
+	}
+	const enough = 500
 	words := wordsOf(c.Tool)
-	if result == nil {
+	if rawjson.ParseText(chat.Unwrap(c.Result)) == nil {
 		words = append(words, wordsOf(excerpt.Line(c.Result, enough))...)
 	}
 	if paymentKey.MatchString(c.Arguments) { // a change that names a way to pay settles the difference
@@ -217,7 +238,7 @@ func (e *evidence) addCall(c *call) {
 		}
 	}
 	for i := range actions {
-		if a := &actions[i]; a.by == "" || c.effect == anything || c.effect == unknown && isDelegate(c) || a.shownBy(words) {
+		if a := &actions[i]; a.by == "" || a.shownBy(words) {
 			e.done[a] = true
 		}
 	}

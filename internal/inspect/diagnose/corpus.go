@@ -12,9 +12,12 @@ import (
 // runs of digits and pseudonyms. An id is in it if the id's pieces occur in a
 // row, so case and separators do not matter, and 8841 is not in 88412.
 type corpus struct {
+	// unread is read only when an id is looked up. Many runs have none.
+	unread []string
 	pieces []piece
-	// places lists where each piece occurs.
-	places map[uint64][]int32
+	// places lists where each piece occurs: the words among pieces[:wordsPlaced], and all others.
+	places      map[uint64][]int32
+	wordsPlaced int
 }
 
 type piece struct {
@@ -32,7 +35,9 @@ const (
 	pseudonym
 )
 
-func (c *corpus) add(text string) {
+func (c *corpus) add(text string) { c.unread = append(c.unread, text) }
+
+func (c *corpus) read(text string) {
 	var number []byte // digits that only single separators part, as in 88 412
 	groups, end := 0, 0
 	var joined []string
@@ -57,8 +62,22 @@ func (c *corpus) add(text string) {
 }
 
 func (c *corpus) push(p piece) {
-	c.places[p.key] = append(c.places[p.key], int32(len(c.pieces)))
-	c.pieces = append(c.pieces, p)
+	if c.pieces = append(c.pieces, p); !p.isWord() {
+		c.place(len(c.pieces) - 1)
+	}
+}
+
+func (c *corpus) place(i int) {
+	c.places[c.pieces[i].key] = append(c.places[c.pieces[i].key], int32(i))
+}
+
+// placeWords indexes words too, for the rare id that has nothing else.
+func (c *corpus) placeWords() {
+	for ; c.wordsPlaced < len(c.pieces); c.wordsPlaced++ {
+		if c.pieces[c.wordsPlaced].isWord() {
+			c.place(c.wordsPlaced)
+		}
+	}
 }
 
 // distinctiveDigits is the length from which a number is the same id under any prefix.
@@ -68,6 +87,13 @@ const distinctiveDigits = 6
 const maxPlaces = 4096
 
 func (c *corpus) has(id string) bool {
+	for _, text := range c.unread {
+		c.read(text)
+	}
+	c.unread = nil
+	if !strings.ContainsAny(pseudonyms.ReplaceAllString(id, ""), "0123456789") {
+		c.placeWords()
+	}
 	var want []piece
 	var number strings.Builder
 	anchor, onlyDigits := -1, true
@@ -79,8 +105,9 @@ func (c *corpus) has(id string) bool {
 		if onlyDigits = onlyDigits && p.kind == digits; onlyDigits {
 			number.WriteString(p.text)
 		}
-		// Letters may have been redacted in one place only, so they anchor only if nothing else can.
-		if anchor < 0 || rank(next) > rank(want[anchor]) || rank(next) == rank(want[anchor]) && len(c.places[next.key]) < len(c.places[want[anchor].key]) {
+		// A word may have been redacted in one place only, so it anchors only if nothing else can.
+		if anchor < 0 || want[anchor].isWord() && !next.isWord() ||
+			next.isWord() == want[anchor].isWord() && len(c.places[next.key]) < len(c.places[want[anchor].key]) {
 			anchor = len(want)
 		}
 		want = append(want, next)
@@ -97,12 +124,7 @@ func (c *corpus) has(id string) bool {
 	})
 }
 
-func rank(p piece) int {
-	if p.kind == digits || p.kind == pseudonym {
-		return 1
-	}
-	return 0
-}
+func (p piece) isWord() bool { return p.kind == letters || p.kind == name }
 
 type rawPiece struct {
 	text string

@@ -23,6 +23,7 @@ const (
 
 func (e effect) mayWrite() bool { return e == writes || e == anything }
 
+//nolint:misspell // some of the words are Spanish
 var verbs = byWord(map[effect]string{
 	none: "think thought reason reflect wait sleep noop pensar razonar",
 	reads: `get list search find lookup look fetch read query retrieve check view show describe browse inspect count

@@ -202,8 +202,8 @@ func argumentIDs(v rawjson.Value, key string, depth int, found func(string)) {
 // a formula is likelier than a record, so only what the text calls an id counts.
 func answerIDs(answer string, hasTools bool) (found [][]int) {
 	const lookBehind = 80
-	prose := blankOut(answer, fencesAndLinks)
-	for _, at := range token.FindAllStringIndex(prose, -1) {
+	prose := withoutCodeAndLinks(answer)
+	for _, at := range tokensWithDigits(prose) {
 		id := prose[at[0]:at[1]]
 		if len(id) < 4 || len(id) > maxIDBytes || !strings.ContainsAny(id, "0123456789") {
 			continue
@@ -216,6 +216,31 @@ func answerIDs(answer string, hasTools bool) (found [][]int) {
 		}
 	}
 	return found
+}
+
+// tokensWithDigits spares the pattern the words that have no digit.
+func tokensWithDigits(text string) (found [][]int) {
+	for end := 0; ; {
+		digit := strings.IndexAny(text[end:], "0123456789")
+		if digit < 0 {
+			return found
+		}
+		start := end + strings.LastIndexAny(text[end:end+digit], " \n") + 1
+		length := strings.IndexAny(text[start:], " \n")
+		if end = start + length; length < 0 {
+			end = len(text)
+		}
+		for _, at := range token.FindAllStringIndex(text[start:end], -1) {
+			found = append(found, []int{start + at[0], start + at[1]})
+		}
+	}
+}
+
+func withoutCodeAndLinks(text string) string {
+	if !strings.Contains(text, "```") && !strings.Contains(text, "://") {
+		return text
+	}
+	return blankOut(text, fencesAndLinks)
 }
 
 func isPartOfNumber(rest string) bool {

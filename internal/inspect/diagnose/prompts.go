@@ -57,7 +57,10 @@ var (
 	placeholder = regexp.MustCompile(`\{\{-?\s*\.?([A-Za-z_][\w.]*)\s*-?\}\}|\$\{([A-Za-z_][\w.]*)\}|%\(([A-Za-z_]\w*)\)s|\{([A-Za-z_]\w*)\}`)
 	// renderedNothing is what template engines write for a value that they lack.
 	renderedNothing = regexp.MustCompile(`<no value>|\[object Object\]|%!\w\((?:MISSING|<nil>)\)|(?m)[:=] undefined\.?$`)
-	code            = regexp.MustCompile("(?s)```.*?(?:```|$)|<code>.*?</code>|`[^`\n]*`|\\bf\"[^\"\n]*\"")
+	// Only a message that has one of telltales, or matches braced, is worth the slower patterns.
+	telltales = []string{"%(", "%!", "<no value>", "[object Object]", " undefined"}
+	braced    = regexp.MustCompile(`\{[-\s.]*[A-Za-z_][\w.]*[-\s]*\}`)
+	code      = regexp.MustCompile("(?s)```.*?(?:```|$)|<code>.*?</code>|`[^`\n]*`|\\bf\"[^\"\n]*\"")
 )
 
 // blankOut replaces the matches of a pattern with spaces, so that offsets hold.
@@ -126,7 +129,7 @@ func (d *diagnosis) blankVariables(step *run.Step, template string, variables ra
 
 func (d *diagnosis) leftPlaceholders(step *run.Step, m *chat.Message, template string) {
 	text := m.Text()
-	if !strings.ContainsAny(text, "{%<[") && !strings.Contains(text, "undefined") {
+	if !slices.ContainsFunc(telltales, func(telltale string) bool { return strings.Contains(text, telltale) }) && !braced.MatchString(text) {
 		return
 	}
 	prose := blankOut(text, code)
