@@ -35,7 +35,7 @@ type erasure struct {
 // Once the order is stored it no longer fails: the receipt says how far it got,
 // and any sweeper does the rest.
 func (s *Service) Erase(ctx context.Context, req *contentdv1.EraseRequest) (*contentdv1.EraseResponse, error) {
-	who, err := s.caller(ctx, authz.Admin)
+	who, err := caller(ctx, authz.Admin)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ import (
 
 // AddHold stores a hold, and says what it covers and what it came too late for.
 func (s *Service) AddHold(ctx context.Context, req *contentdv1.AddHoldRequest) (*contentdv1.AddHoldResponse, error) {
-	who, err := s.caller(ctx, authz.Admin)
+	who, err := caller(ctx, authz.Admin)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (s *Service) measureNewHold(ctx context.Context, hold *ledger.Hold, reply *
 
 // ListHolds returns the holds in force, oldest first.
 func (s *Service) ListHolds(ctx context.Context, req *contentdv1.ListHoldsRequest) (*contentdv1.ListHoldsResponse, error) {
-	who, err := s.caller(ctx, authz.Admin)
+	who, err := caller(ctx, authz.Admin)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (s *Service) ListHolds(ctx context.Context, req *contentdv1.ListHoldsReques
 
 // ReleaseHold ends holds. The next sweep deletes what only they were keeping.
 func (s *Service) ReleaseHold(ctx context.Context, req *contentdv1.ReleaseHoldRequest) (*contentdv1.ReleaseHoldResponse, error) {
-	who, err := s.caller(ctx, authz.Admin)
+	who, err := caller(ctx, authz.Admin)
 	if err != nil {
 		return nil, err
 	}

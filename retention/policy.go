@@ -28,7 +28,7 @@ const (
 
 // SetPolicy changes the caller's tenant's rules.
 func (s *Service) SetPolicy(ctx context.Context, req *contentdv1.SetPolicyRequest) (*contentdv1.SetPolicyResponse, error) {
-	who, err := s.caller(ctx, authz.Admin)
+	who, err := caller(ctx, authz.Admin)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -72,15 +71,14 @@ type Service struct {
 	opts    Options
 	metrics *metrics
 
-	// sweeping and tidying keep this node from doing one job twice at once.
-	sweeping, tidying turn
+	// These keep this node from doing one job twice at once.
+	sweeping, tidying, purging turn
 	// chores and damage are when chores were last done, and how many objects the
 	// catalog could not read at the last scrub. sweeping guards them.
 	chores time.Time
 	damage int
-
-	purgedMu sync.Mutex
-	purged   time.Time // when the last complete purge began
+	// purged is when the last complete purge began. purging guards it.
+	purged time.Time
 }
 
 // New does no I/O.
@@ -88,7 +86,10 @@ func New(opts Options) *Service {
 	opts.Log = cmp.Or(opts.Log, slog.Default())
 	opts.Config.SweepInterval = cmp.Or(opts.Config.SweepInterval, policy.Duration(DefaultSweepInterval))
 	opts.Config.AuditKeep = cmp.Or(opts.Config.AuditKeep, policy.Duration(audit.DefaultKeep))
-	return &Service{opts: opts, metrics: newMetrics(opts.Metrics, opts.Deleter != nil), sweeping: make(turn, 1), tidying: make(turn, 1)}
+	return &Service{
+		opts: opts, metrics: newMetrics(opts.Metrics, opts.Deleter != nil),
+		sweeping: make(turn, 1), tidying: make(turn, 1), purging: make(turn, 1),
+	}
 }
 
 // Register serves the methods over gRPC and HTTP.
@@ -104,11 +105,10 @@ func (s *Service) Register(server grpc.ServiceRegistrar, mux *http.ServeMux) {
 }
 
 // caller refuses narrowed tokens, since every method speaks for the whole tenant.
-func (s *Service) caller(ctx context.Context, scope authz.Scopes) (authz.Principal, error) {
+func caller(ctx context.Context, scope authz.Scopes) (authz.Principal, error) {
 	who, err := authz.Require(ctx, scope)
 	if err == nil && who.Narrowed() {
-		err = fault.Forbidden.Errorf("retention, holds and erasure concern the whole tenant, and this token is narrowed")
-		s.opts.Audit.Refuse(ctx, err)
+		err = authz.Refuse(ctx, fault.Forbidden.Errorf("retention, holds and erasure concern the whole tenant, and this token is narrowed"))
 	}
 	return who, err
 }
@@ -142,9 +142,11 @@ func (s *Service) flush(ctx context.Context) error {
 // purge clears this node's spool and caches, unless it has done so since received.
 // With a retention of days, scheduled sweeps hardly ever need to.
 func (s *Service) purge(ctx context.Context, received time.Time) error {
-	s.purgedMu.Lock()
-	defer s.purgedMu.Unlock()
-	if s.opts.Local == nil || s.purged.After(received) {
+	if err := s.purging.take(ctx); err != nil {
+		return err
+	}
+	defer s.purging.release()
+	if s.opts.Local == nil || received.IsZero() || s.purged.After(received) {
 		return nil
 	}
 	start := time.Now()

@@ -55,6 +55,7 @@ func (s *Service) round(ctx context.Context) problems {
 	if s.opts.Deleter != nil {
 		w.everything(ctx)
 	}
+	p.note(s.purge(ctx, s.opts.Catalog.NewestDeleted())) // for what other nodes have deleted
 	p.note(s.measureBacklog(ctx))
 	return *p
 }

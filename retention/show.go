@@ -14,7 +14,7 @@ import (
 
 // GetPolicy returns the rules in force, and the erasures that are not done.
 func (s *Service) GetPolicy(ctx context.Context, req *contentdv1.GetPolicyRequest) (*contentdv1.GetPolicyResponse, error) {
-	who, err := s.caller(ctx, authz.Meta)
+	who, err := caller(ctx, authz.Meta)
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ type sweep struct {
 // Sweep deletes what is due in the caller's tenant, and waits. On a node that
 // may not delete, it counts what is left for a sweeper.
 func (s *Service) Sweep(ctx context.Context, req *contentdv1.SweepRequest) (*contentdv1.SweepResponse, error) {
-	who, err := s.caller(ctx, authz.Admin)
+	who, err := caller(ctx, authz.Admin)
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +55,7 @@ func (s *Service) Sweep(ctx context.Context, req *contentdv1.SweepRequest) (*con
 		w.report.Strays = s.scrub(ctx, who.Tenant, layout.Traces(who.Tenant), &w.problems)
 	}
 	w.problems.note(w.tenant(ctx, who.Tenant))
+	w.problems.note(s.purge(ctx, s.opts.Catalog.NewestDeleted()))
 	if w.deletes {
 		w.problems.note(s.repeatErasures(ctx, who.Tenant))
 		w.problems.note(s.repeatSettled(ctx))

@@ -20,6 +20,8 @@ type applier struct {
 	ledger *ledger.Ledger
 	// newTerms wait for the end, since inserts are much cheaper in bulk and in order.
 	newTerms [][3]int64
+	// noFreeSlot has the sizes that are not worth looking for.
+	noFreeSlot map[int]bool
 }
 
 // addJournal enters an object's entries, except those of what has been deleted.
@@ -94,9 +96,13 @@ func (a *applier) erased(t *journal.Trace, tombstoned time.Time) time.Time {
 func (a *applier) insertTrace(entries []entry, tombstoned time.Time) error {
 	t := combine(entries)
 	last := toNanos(t.LastReceived)
-	row, err := a.insert("INSERT INTO traces VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		t.Tenant, t.ID[:], last, class(&t.Summary), append([]byte{0}, bytes.Join(labels(&t.Summary), nil)...),
-		t.Cost(), int64(t.Duration()), toNanos(a.erased(&t, tombstoned)), encodeEntries(entries))
+	row, err := a.fillSlot(encodeEntries(entries))
+	if err != nil {
+		return err
+	}
+	err = a.exec("INSERT INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		row, t.Tenant, t.ID[:], last, class(&t.Summary), append([]byte{0}, bytes.Join(labels(&t.Summary), nil)...),
+		t.Cost(), int64(t.Duration()), toNanos(a.erased(&t, tombstoned)))
 	for _, term := range terms(&t) {
 		a.newTerms = append(a.newTerms, [3]int64{term, last, row})
 	}
@@ -114,6 +120,9 @@ func (a *applier) deleteTrace(t *Trace) error {
 		if err := a.exec("DELETE FROM terms WHERE term = ? AND last = ? AND row = ?", term, toNanos(t.LastReceived), t.row); err != nil {
 			return err
 		}
+	}
+	if err := a.freeSlot(t.row, t.slotSize); err != nil {
+		return err
 	}
 	return a.exec("DELETE FROM traces WHERE row = ?", t.row)
 }

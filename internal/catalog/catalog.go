@@ -46,6 +46,8 @@ type Catalog struct {
 	follower follower      // guarded by syncing
 	// discard asks the next sync to start from nothing.
 	discard atomic.Bool
+	// newestDeleted is in Unix nanoseconds, and is written under syncing.
+	newestDeleted atomic.Int64
 
 	noticedMu sync.Mutex
 	noticed   []string

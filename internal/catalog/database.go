@@ -23,7 +23,7 @@ import (
 var schema string
 
 const (
-	schemaVersion = 1
+	schemaVersion = 2
 	connections   = 4
 	// Deleted rows are overwritten, and nothing goes to a temporary file.
 	pragmas = "_pragma=busy_timeout(10000)&_pragma=secure_delete(1)&_pragma=temp_store(memory)" +
@@ -81,7 +81,7 @@ func (c *Catalog) open(ctx context.Context) error {
 		return errors.Join(fmt.Errorf("opening the catalog: %w", err), db.Close())
 	}
 	// A crash may have come between a deletion and the checkpoint after it.
-	c.db, c.follower = db, follower{listed: listed, unscrubbedLog: true}
+	c.db, c.follower = db, follower{listed: listed, dirtyLog: true}
 	return nil
 }
 

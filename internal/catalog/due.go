@@ -112,6 +112,10 @@ func (c *Catalog) Deletions(ctx context.Context, tenant string, id ref.TraceID) 
 	return read(ctx, c, scanGone, selectGone+"WHERE id = ? AND tenant = ? ORDER BY at", id[:], tenant)
 }
 
+// NewestDeleted is the latest receive time among the deletions that this process
+// has applied, or zero.
+func (c *Catalog) NewestDeleted() time.Time { return fromNanos(c.newestDeleted.Load()) }
+
 func isDeleted(ctx context.Context, q querier, e *journal.Entry, hour time.Time) (bool, error) {
 	deletions, err := collect(ctx, q, scanGone, selectGone+"WHERE id = ? AND tenant = ?", e.Trace[:], e.Tenant)
 	for i := range deletions {

@@ -119,7 +119,7 @@ func (c *Catalog) apply(ctx context.Context, batch []fetched) error {
 		return nil
 	}
 	return transact(ctx, c.db, func(tx *transaction) error {
-		a := &applier{transaction: tx, ledger: c.opts.Ledger}
+		a := &applier{transaction: tx, ledger: c.opts.Ledger, noFreeSlot: map[int]bool{}}
 		for i := range batch {
 			if err := c.applyOne(a, &batch[i]); err != nil {
 				return err
@@ -134,7 +134,10 @@ func (c *Catalog) applyOne(a *applier, o *fetched) (err error) {
 	case o.order != nil:
 		err = a.addOrder(o.order)
 	case o.deletion != nil:
-		c.follower.unscrubbedLog = true
+		c.follower.dirtyLog = true
+		for i := range o.deletion.Traces {
+			c.newestDeleted.Store(max(c.newestDeleted.Load(), toNanos(o.deletion.Traces[i].LastReceived)))
+		}
 		err = a.addDeletion(o.deletion)
 	default:
 		err = a.addJournal(o.key, o.entries)

@@ -7,7 +7,18 @@ CREATE TABLE state (
     scrubbed INTEGER NOT NULL  -- when the bucket was last checked for strays
 );
 
--- All but entries is derived from entries, tombstones and the erasure orders.
+-- Each trace's journal entries. slots.go says why no row is ever deleted.
+CREATE TABLE slots (
+    row     INTEGER PRIMARY KEY,
+    entries BLOB NOT NULL
+);
+CREATE TABLE free_slots (
+    size INTEGER NOT NULL,
+    row  INTEGER NOT NULL,
+    PRIMARY KEY (size, row)
+) WITHOUT ROWID;
+
+-- Derived from the slot with the same row, tombstones and the erasure orders.
 CREATE TABLE traces (
     row      INTEGER PRIMARY KEY,
     tenant   TEXT NOT NULL,
@@ -17,8 +28,7 @@ CREATE TABLE traces (
     labels   BLOB NOT NULL,    -- short hashes of the service, model, tool and so on
     cost     REAL NOT NULL,
     duration INTEGER NOT NULL,
-    erased   INTEGER NOT NULL, -- when it was ordered erased, or 0
-    entries  BLOB NOT NULL
+    erased   INTEGER NOT NULL  -- when it was ordered erased, or 0
 );
 CREATE UNIQUE INDEX traces_by_id ON traces (id, tenant);
 CREATE INDEX traces_by_time ON traces (tenant, last, labels, cost, duration);

@@ -36,8 +36,8 @@ type follower struct {
 	listingTook       time.Duration
 	// orders counts the ledger's order keys that have been applied.
 	orders int
-	// unscrubbedLog means that the write-ahead log may hold deleted rows.
-	unscrubbedLog bool
+	// dirtyLog means that the write-ahead log may hold deleted rows.
+	dirtyLog bool
 }
 
 type request struct {
@@ -205,11 +205,11 @@ func (c *Catalog) applyNew(ctx context.Context, keys []string) error {
 		}
 		f.orders = len(orders)
 	}
-	if f.unscrubbedLog {
+	if f.dirtyLog {
 		if err := emptyLog(ctx, c.db); err != nil {
 			return err
 		}
-		f.unscrubbedLog = false
+		f.dirtyLog = false
 	}
 	return nil
 }

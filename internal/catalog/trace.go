@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"database/sql"
 	"encoding/binary"
@@ -20,8 +21,9 @@ type Trace struct {
 	// Erased is when the trace was ordered erased, or zero. It is still stored.
 	Erased time.Time
 
-	row     int64
-	entries []entry
+	row      int64
+	slotSize int
+	entries  []entry
 }
 
 // entry is a journal entry and the hour that it was filed under.
@@ -57,7 +59,7 @@ func combine(entries []entry) journal.Trace {
 	return journal.Combine(plain)
 }
 
-const traceColumns = "traces.row, tenant, id, erased, entries"
+const traceColumns = "traces.row, tenant, id, erased, (SELECT entries FROM slots WHERE slots.row = traces.row)"
 
 func scanTrace(rows *sql.Rows) (*Trace, error) {
 	var t Trace
@@ -68,10 +70,10 @@ func scanTrace(rows *sql.Rows) (*Trace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errDamaged, err)
 	}
-	if t.entries, err = decodeEntries(tenant, traceID(id), entries); err != nil {
+	if t.entries, err = decodeEntries(tenant, traceID(id), bytes.TrimLeft(entries, "\x00")); err != nil {
 		return nil, err
 	}
-	t.Trace, t.Erased = combine(t.entries), fromNanos(erased)
+	t.Trace, t.Erased, t.slotSize = combine(t.entries), fromNanos(erased), len(entries)
 	return &t, nil
 }
 
@@ -80,8 +82,7 @@ func traceID(column []byte) (id ref.TraceID) {
 	return id
 }
 
-// Labels are what search can ask of a trace besides its subjects. Each list in
-// the filter must be a subset of the trace's.
+// labels hashes what a search can ask of a trace besides its subjects.
 func labels(s *journal.Summary) (hashes [][]byte) {
 	const size = 6 // a search of a billion traces is unlikely to meet a false match
 	for field, list := range s.Lists() {

@@ -1,0 +1,97 @@
+package ledger_test
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/contentd/contentd/internal/bucket/buckettest"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/ledger"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+func TestVersion1StillOpens(t *testing.T) {
+	file, err := os.ReadFile("testdata/v1.json")
+	require.NoError(t, err)
+	var objects map[string]json.RawMessage
+	require.NoError(t, json.Unmarshal(file, &objects))
+	b, ctx := buckettest.NewMemory(), t.Context()
+	for key, body := range objects {
+		require.NoError(t, b.Put(ctx, key, body))
+	}
+	l, at := ledger.New(b), time.Date(2026, 12, 31, 14, 0, 0, 0, time.UTC)
+	id, err := ref.ParseTraceID("4bf92f3577b34da6a3ce929d0e0e4736")
+	require.NoError(t, err)
+
+	holds, err := l.Holds(ctx, "default")
+	require.NoError(t, err)
+	require.Len(t, holds.All, 1)
+	for values, want := range map[string]bool{"aa": true, "b1 b2": true, "b1": false, "b2 cc": false} {
+		trace := &journal.Trace{Tenant: "default", ID: id}
+		for value := range strings.FieldsSeq(values) {
+			trace.Values = append(trace.Values, "00000000000000"+value)
+		}
+		require.Equal(t, want, holds.Cover(trace), values)
+	}
+
+	require.NoError(t, l.RefreshOrders(ctx, 0))
+	order, err := l.ReadOrder(ctx, l.OrderKeys()[0])
+	require.NoError(t, err)
+	require.Equal(t, []ref.TraceID{id}, order.Traces)
+	for began, want := range map[time.Time]bool{at: true, at.Add(1): false} {
+		_, erased := l.Ordered(&journal.Trace{Tenant: "default", Summary: journal.Summary{FirstReceived: began, Users: order.Subject.Any}})
+		require.Equal(t, want, erased)
+	}
+	tombstoned, err := l.HasTombstone(ctx, "default", id)
+	require.NoError(t, err)
+	require.True(t, tombstoned)
+	intents, err := l.Intents(ctx, "default")
+	require.NoError(t, err)
+	require.Equal(t, map[ref.TraceID]bool{id: true}, intents)
+
+	deletion, err := l.ReadDeletion(ctx, ledger.DeletionsPrefix+"2026-12-31/14/0001-ucpdyd52dm2z.json")
+	require.NoError(t, err)
+	require.Equal(t, []ledger.Deleted{{
+		Trace: id, Erased: true, Segments: []string{"a.zst"},
+		FirstReceived: at.Add(-50 * time.Minute), LastReceived: at.Add(-49 * time.Minute), Journaled: at.Add(-time.Hour),
+	}}, deletion.Traces)
+}
+
+func TestAHoldThatIsNotUnderstoodIsAnError(t *testing.T) {
+	for _, body := range []string{``, `{}`, `{"v":1}`, `{"v":2,"subject":{"kind":"user","any":["a"]}}`, `{"v":1,"subject":{"kind":"device","any":["a"]}}`} {
+		b := buckettest.NewMemory()
+		require.NoError(t, b.Put(t.Context(), ledger.HoldsPrefix+"default/x.json", []byte(body)))
+		_, err := ledger.New(b).Holds(t.Context(), "default")
+		require.ErrorIs(t, err, fault.Corrupt, body)
+	}
+}
+
+func TestAFollowerListsEveryPartitionThatCanHaveGrown(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		draw := func(name string, most time.Duration) time.Duration {
+			return time.Duration(rapid.Int64Range(0, int64(most)).Draw(r, name))
+		}
+		start, pause := draw("start", 48*time.Hour), draw("pause", 20*time.Hour)
+		putAfter := draw("put", pause+ledger.Lateness) - ledger.Lateness
+		synctest.Test(t, func(t *testing.T) {
+			time.Sleep(start)
+			listed := time.Now()
+			time.Sleep(pause)
+			key, found := ledger.Journal.Partition(listed.Add(putAfter))+"x", 0
+			for _, prefix := range ledger.Journal.Since(listed) {
+				if strings.HasPrefix(key, prefix) {
+					found++
+				}
+			}
+			require.Equal(t, 1, found, "%s after a listing at %s", key, listed)
+		})
+	})
+}
