@@ -74,6 +74,8 @@ services:
   jaeger:
     image: jaegertracing/jaeger:2.12.0
     command: --set=extensions.jaeger_query.ui.config_file=/etc/jaeger/ui.json
+    environment:
+      JAEGER_LISTEN_HOST: 0.0.0.0
     volumes:
       - ./jaeger/ui.json:/etc/jaeger/ui.json:ro
     ports:
