@@ -29,7 +29,7 @@ func split(table *Table, p *Processor, content string) (Split, string) {
 
 // almostJSON is made of the pieces that move a cutter, so most of it is broken in some way.
 var almostJSON = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
-	`[`, `]`, `{`, `}`, `,`, ` `, `"`, `\`, `:`, `{"messages":[`, `{"a":1}`, `,{"b":"}"}`, `[{"a":1}`, "\xff", "\x00", ` "ann@example.org" `,
+	`[`, `]`, `{`, `}`, `,`, ` `, `"`, `\`, `:`, `{"messages":[`, `{"a":1}`, `,{"b":"}"}`, `[{"a":1}`, "\xff", "\x00", ` "x1@example.org" `,
 }), 0, 12), func(pieces []string) string { return strings.Join(pieces, "") })
 
 func TestRememberingNeverChangesTheResult(t *testing.T) {
@@ -45,7 +45,7 @@ func TestRememberingNeverChangesTheResult(t *testing.T) {
 			if !strings.Contains(history, "@") {
 				require.Equal(t, history, got)
 			}
-			require.NotContains(t, got, "ann@example.org")
+			require.NotContains(t, got, "x1@example.org")
 
 			segment = append(segment, out.New...)
 			for i, number := range out.Numbers {
@@ -73,7 +73,7 @@ func TestAHistoryAddsOnlyItsNewMessages(t *testing.T) {
 }
 
 func TestTheCacheIsNotSharedBetweenTenants(t *testing.T) {
-	cache, content := NewCache(1<<20), `[{"content":"ann@example.org`+strings.Repeat(" ", minCachedSize)+`"}]`
+	cache, content := NewCache(1<<20), `[{"content":"x1@example.org`+strings.Repeat(" ", minCachedSize)+`"}]`
 	_, first := split(NewTable(cache), NewProcessor(redactor(t, "a"), nil, nil), content)
 	out, second := split(NewTable(cache), NewProcessor(redactor(t, "b"), nil, nil), content)
 	require.NotEqual(t, first, second)
