@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -129,6 +130,16 @@ func TestGetJoinsTurnsFollowsLinksAndDisarmsText(t *testing.T) {
 	require.NotContains(t, n.cli("get", traceID(3), "--full"), "left out")
 	require.Equal(t, long, n.cli("get", reference))
 	require.True(t, json.Valid([]byte(n.cli("get", "--conversation", "s-1", "--json"))))
+}
+
+func TestGetTakesAConversationIDAsItIsShown(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	n.put(traceID(1), spanID(1), "note", "first turn", "--meta", "session.id=mail:pat@example.org")
+	n.put(traceID(2), spanID(1), "note", "about pat@example.org", "--meta", "session.id=other")
+	shown := regexp.MustCompile(`conversation (mail:\[EMAIL:\w+\])`).FindStringSubmatch(n.cli("get", traceID(1)))
+	require.NotNil(t, shown)
+	require.Equal(t, n.cli("get", traceID(1)), n.cli("get", "--conversation", shown[1]))
 }
 
 func TestImportReportsABadLineAndStoresTheRest(t *testing.T) {

@@ -10,9 +10,11 @@ import (
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
 	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/inspect/run"
 	"github.com/contentd/contentd/internal/record"
 	"github.com/contentd/contentd/internal/ref"
+	"github.com/contentd/contentd/redact"
 )
 
 const (
@@ -55,8 +57,15 @@ func (s *Service) load(ctx context.Context, traceID, conversation, action string
 		return &selection{traces: []*record.Trace{t}}, err
 	}
 	found := &selection{}
-	more, notes, err := s.each(ctx, &contentdv1.Filter{Conversation: conversation}, action, maxTurns, func(t *record.Trace) {
-		found.traces = append(found.traces, t)
+	filter := &contentdv1.Filter{Conversation: conversation}
+	// An id that is itself personal is shown redacted, and may be given back that way.
+	for _, pseudonym := range redact.Pseudonyms([]byte(conversation)) {
+		filter = &contentdv1.Filter{Value: pseudonym.String()}
+	}
+	more, notes, err := s.each(ctx, filter, action, maxTurns, func(t *record.Trace) {
+		if filter.GetValue() == "" || showsConversation(t, conversation) {
+			found.traces = append(found.traces, t)
+		}
 	})
 	switch found.notes = notes; {
 	case err != nil:
@@ -68,6 +77,17 @@ func (s *Service) load(ctx context.Context, traceID, conversation, action string
 	}
 	sortOldestFirst(found.traces)
 	return found, nil
+}
+
+func showsConversation(t *record.Trace, redactedID string) bool {
+	for m := range t.Metadata {
+		if slices.ContainsFunc(m.Attributes, func(a record.Attribute) bool {
+			return a.Value == redactedID && genai.Dialects().Role(a.Key) == genai.Conversation
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // sortOldestFirst goes by the app's clock where there is one, since traces can arrive late.

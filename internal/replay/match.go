@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,6 +27,9 @@ func matchText(recorded, live string) *mismatch {
 	}
 	return matchRedacted(rawjson.Normal(recorded), rawjson.Normal(live))
 }
+
+// mediaNote follows the pseudonym of a file.
+var mediaNote = regexp.MustCompile(`^\([^()]{0,200} bytes\)`)
 
 // matchRedacted lets each pseudonym stand for any value of its type. It has no
 // key, so it cannot tell that one such value was swapped for another.
@@ -57,6 +61,9 @@ func matchRedacted(recorded, live string) *mismatch {
 	for start, pseudonym := range redact.Pseudonyms(wire.Bytes(recorded)) {
 		written := pseudonym.String()
 		end := start + len(written)
+		if size := mediaNote.FindString(recorded[end:]); pseudonym.Type == redact.Media {
+			end += len(size)
+		}
 		// A number that was redacted became a string.
 		quoted := start > done && recorded[start-1] == '"' && strings.HasPrefix(recorded[end:], `"`)
 		if quoted {

@@ -24,6 +24,7 @@ func TestAPseudonymStandsForAValueAndNoMore(t *testing.T) {
 		{"I am " + name + " " + name + ", " + email + ".", "I am Zoë O'Neil, zoe@example.com.", true},
 		{"I am " + name + ".", "I am " + name + ".", true},
 		{"Thank you, " + name + ".", "Thank you, Mr. Soto.", true},
+		{"See [MEDIA:00000000000000f1](image/png, 9 bytes) here", "See data:image/png;base64,iVBORw0KGgo= here", true},
 		{name + "_" + name + "_96", "zoe_neil_96", true},
 		{`{"card":"` + card + `","n":1}`, `{"n": 1, "card": 4111111111111111}`, true},
 		{"Card " + card + " please", "Card 4111 1111 1111 1111 please", true},

@@ -205,7 +205,7 @@ func answerIDs(answer string, hasTools bool) (found [][]int) {
 	prose := withoutCodeAndLinks(answer)
 	for _, at := range tokensWithDigits(prose) {
 		id := prose[at[0]:at[1]]
-		if len(id) < 4 || len(id) > maxIDBytes || !strings.ContainsAny(id, "0123456789") {
+		if len(id) < 4 || len(id) > maxIDBytes || !strings.ContainsAny(id, "0123456789") || strings.HasSuffix(prose[:at[0]], `\`) {
 			continue
 		}
 		before := prose[max(0, at[0]-lookBehind):at[0]]

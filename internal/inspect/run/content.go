@@ -193,15 +193,21 @@ func readEvent(it item) chat.Document {
 	return chat.ReadEvent(content, it.speaker)
 }
 
-// envelope is the content without its list of messages, if the write path has cut it at one.
-func (it item) envelope() []byte {
-	if n := len(it.parts); n > 2 {
-		if head := it.parts[0]; bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) && bytes.HasSuffix(head, []byte("[")) {
-			return slices.Concat(head, it.parts[n-1])
-		}
-		return nil
+// isEnveloped reports whether the write path has cut the content at a list inside an object.
+func (it item) isEnveloped() bool {
+	n := len(it.parts)
+	return n > 2 && bytes.HasPrefix(bytes.TrimSpace(it.parts[0]), []byte("{")) && bytes.HasPrefix(bytes.TrimSpace(it.parts[n-1]), []byte("]"))
+}
+
+// envelope is the content if it is an object, without any list of messages that was cut out of it.
+func (it item) envelope() rawjson.Value {
+	switch {
+	case it.isEnveloped():
+		return rawjson.Parse(slices.Concat(it.parts[0], it.parts[len(it.parts)-1]))
+	case len(it.parts) > 0 && bytes.HasPrefix(bytes.TrimSpace(it.parts[0]), []byte("{")):
+		return rawjson.Parse(it.content())
 	}
-	return it.content()
+	return nil
 }
 
 // readList reads a list, bare or inside a request, that the write path has cut after each message.
@@ -213,16 +219,24 @@ func (p *parser) readList(it item, speaker string) (chat.Document, bool) {
 	if bytes.HasPrefix(bytes.TrimSpace(it.parts[0]), []byte("[")) && string(bytes.TrimSpace(it.parts[n-1])) == "]" {
 		return p.readElements(it.parts[:n-1], speaker)
 	}
-	envelope := it.envelope()
-	if n == 2 || envelope == nil || !bytes.HasPrefix(bytes.TrimSpace(it.parts[n-1]), []byte("]")) {
+	if !it.isEnveloped() {
+		return chat.Document{}, false
+	}
+	// A stand-in for the list shows whether it is the one to read, and what comes before it.
+	around := p.readPart(slices.Concat(it.parts[0], []byte(standIn), it.parts[n-1]), speaker)
+	last := len(around.Messages) - 1
+	if last < 0 || string(around.Messages[last].Source) != standIn {
 		return chat.Document{}, false
 	}
 	doc, ok := p.readElements(it.parts[1:n-1], speaker)
-	if settings := p.readPart(envelope, speaker); len(settings.Messages)+len(settings.Tools) > 0 {
-		doc.Messages, doc.Tools = slices.Concat(settings.Messages, doc.Messages), settings.Tools
+	if last > 0 {
+		doc.Messages = slices.Concat(around.Messages[:last], doc.Messages)
 	}
-	return doc, ok && rawjson.Parse(envelope) != nil
+	doc.Tools, doc.FinishReason = slices.Concat(around.Tools, doc.Tools), cmp.Or(around.FinishReason, doc.FinishReason)
+	return doc, ok
 }
+
+const standIn = `{"role":"user","content":"contentd stand-in"}`
 
 func (p *parser) readElements(parts [][]byte, speaker string) (doc chat.Document, ok bool) {
 	list := p.last[speaker]

@@ -7,7 +7,6 @@ import (
 
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/genai/chat"
-	"github.com/contentd/contentd/internal/rawjson"
 )
 
 // modelCall adds a model call, after steps for whatever its history first reveals.
@@ -132,7 +131,7 @@ func (b *builder) offered(s *Span, input chat.Document, byRole map[genai.Role][]
 	}
 	for _, it := range s.items {
 		if it.readable() && (it.role == genai.Messages || it.role == genai.Input || it.key == "llm.invocation_parameters") {
-			request := rawjson.Parse(it.envelope()).Object()
+			request := it.envelope().Object()
 			if tools := cmp.Or(request.Get("tools").Text(), request.Get("config").Get("tools").Text()); tools != "" {
 				return b.definitions([]byte(tools))
 			}

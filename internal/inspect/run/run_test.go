@@ -128,6 +128,14 @@ func TestWrappersShowOnlyWhatIsNew(t *testing.T) {
 	require.Equal(t, []string{"user: Weather in Oslo?", "assistant: It is 4 degrees.", "output.value: [blocked by the filter]"}, Script(r))
 }
 
+func TestAnAgentsFinalStateRepeatsNothing(t *testing.T) {
+	question, answer := Says("user", "Hi"), Says("assistant", "Hello")
+	call := Model(answer, question)
+	call.Parent = 1
+	r := run.Build(Trace(Span{Payloads: Pairs{"output.value", `{"run":"r1","messages":` + List(question, answer) + `}`}}, call))
+	require.Equal(t, []string{"user: Hi", "assistant: Hello"}, Script(r))
+}
+
 // Any parents, fields and JSON give a run that has every span once.
 func TestAnyTrace(t *testing.T) {
 	keys := []string{"role", "content", "parts", "type", "message", "messages", "tool_calls", "function", "name", "id", "input", "output", "text", "lc", "kwargs"}

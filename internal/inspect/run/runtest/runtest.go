@@ -63,9 +63,14 @@ func Trace(spans ...Span) *record.Trace {
 	return t
 }
 
-// Cut divides a list of objects as the write path does.
+// Cut divides a list of objects, bare or inside a request, as the write path does.
 func Cut(content []byte) (parts [][]byte) {
-	for _, item := range rawjson.Parse(content).Items() {
+	list := rawjson.Parse(content)
+	if inner := list.Get("messages", "contents", "input"); inner.IsArray() {
+		head := cap(content) - cap(inner) + 1 // inner points into content
+		parts, content, list = append(parts, content[:head]), content[head:], inner
+	}
+	for _, item := range list.Items() {
 		if !item.IsObject() {
 			break
 		}
