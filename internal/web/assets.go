@@ -6,11 +6,25 @@ import (
 	"embed"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 )
 
 //go:embed assets
 var assets embed.FS
+
+// assetVersion is in the assets' addresses, so that browsers can keep them for good.
+var assetVersion = sync.OnceValue(func() string {
+	hash := sha256.New()
+	files, _ := assets.ReadDir("assets") // embedded files never fail
+	for _, file := range files {
+		content, _ := assets.ReadFile("assets/" + file.Name())
+		hash.Write(content)
+	}
+	return fmt.Sprintf("%.6x", hash.Sum(nil))
+})
+
+func assetPath(name string) string { return "/assets/" + assetVersion() + "/" + name }
 
 func serveAsset(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
@@ -19,7 +33,9 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	w.Header().Set("Cache-Control", "no-cache")
-	w.Header().Set("ETag", fmt.Sprintf(`W/"%.8x"`, sha256.Sum256(content)))
+	// During an upgrade, the page may have come from a reader with other assets.
+	if r.PathValue("version") == assetVersion() {
+		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
+	}
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }

@@ -28,7 +28,7 @@ var problems = []problem{
 	{cause: reader.ErrExpired, Title: "This content has expired", Advice: "It outlived its retention. A hold keeps a trace past that time, but cannot bring one back."},
 	{cause: reader.ErrErased, Title: "This content was erased", Advice: "The audit log says who erased it, and when."},
 	{cause: reader.ErrStructureOnly, Title: "Only the structure was kept", Advice: "The capture policy for this service stores shapes and sizes, not content."},
-	{cause: reader.ErrNotReceived, Title: "Nothing has arrived yet", Advice: "A trace can take a moment to reach the bucket. If it stays away, check the id and the tenant.", Retry: true},
+	{cause: reader.ErrNotReceived, Title: "Nothing has arrived yet", Advice: "If it stays away, check the id, and the tenant that you are signed in to.", Retry: true},
 	{cause: fault.NotFound, Title: "Not found"},
 	{cause: fault.Forbidden, Title: "Your token does not allow this", SignIn: true},
 	{cause: fault.Invalid, Title: "That cannot be read"},

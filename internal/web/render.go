@@ -21,7 +21,7 @@ var functions = template.FuncMap{
 	"text": markup.Text, "plain": markup.Plain, "content": markup.Content,
 	"duration": duration, "size": size, "count": count, "plural": plural, "dollars": dollars, "short": short,
 	"words": words, "preview": preview, "list": list, "meaning": meaning, "diffLines": diffLines,
-	"tracePath": tracePath, "spanPath": spanPath, "payloadPath": payloadPath,
+	"asset": assetPath, "tracePath": tracePath, "spanPath": spanPath, "payloadPath": payloadPath,
 }
 
 // view is a page's template. It is parsed at its first use, which spares every other command the cost.

@@ -66,7 +66,7 @@ func (v *Viewer) Register(mux *http.ServeMux) {
 	} {
 		mux.Handle(pattern, protect(v.page(serve)))
 	}
-	mux.Handle("GET /assets/{name}", protect(http.HandlerFunc(serveAsset)))
+	mux.Handle("GET /assets/{version}/{name}", protect(http.HandlerFunc(serveAsset)))
 }
 
 func (v *Viewer) page(serve handler) http.Handler {

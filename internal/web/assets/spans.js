@@ -77,8 +77,9 @@ if (run) {
 
   makeTabStop(rows[0]);
   const linked = current();
-  if (linked) {
-    select(linked);
-    if (!location.hash) showStep(linked);
-  }
+  if (linked) select(linked);
+  // Folding has moved things since the browser looked for the fragment.
+  const target = document.getElementById(location.hash.slice(1));
+  if (target) target.scrollIntoView();
+  else if (linked) showStep(linked);
 }

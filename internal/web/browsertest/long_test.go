@@ -10,7 +10,7 @@ import (
 )
 
 // longRun has a model call and a tool call for each round, and resends its whole history each time.
-func (s *server) longRun(rounds int) string {
+func (s *server) longRun(rounds int, last ...message) string {
 	messages := slices.Concat(say("system", strings.Repeat("Follow the shop's policy on returns. ", 150)), say("user", "Check every order."))
 	for round := range rounds {
 		var items []string
@@ -19,13 +19,17 @@ func (s *server) longRun(rounds int) string {
 		}
 		messages = append(messages, callTool(fmt.Sprint("call_", round), "get_orders", fmt.Sprintf(`{"page":%d}`, round), `{"items":[`+strings.Join(items, ",")+`]}`)...)
 	}
-	return s.load("model", messages)
+	return s.load("model", append(messages, last...))
 }
 
 func TestALinkReachesTheEndOfALongRun(t *testing.T) {
 	s := serve(t)
-	b := s.signIn(s.longRun(150))
+	b := s.signIn(s.longRun(149, callTool("last", "get_refunds", "{}", "[]")...))
 	require.Len(t, b.texts(".step"), 300)
+	b.do(click(".leads li a"))
+	b.awaitOnScreen("#step-300 .finding")
+	b.awaitOnScreen(".tree li:last-child")
+
 	b.visit(eval[string](b, `document.querySelector('.tree [data-step="280"]').href`))
 	b.awaitOnScreen("#step-280.selected")
 	b.awaitOnScreen(".tree [aria-current]")

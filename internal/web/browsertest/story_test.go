@@ -123,12 +123,12 @@ func TestByKeyboardAlone(t *testing.T) {
 func TestLightDarkAndNarrow(t *testing.T) {
 	s := serve(t)
 	faulty, correct, _ := s.demo()
-	b := s.signIn(faulty)
+	b := s.signIn(faulty, "--token", s.cli("token", "--scope", "read", "--subject", "on-call"))
 	background := func() string { return eval[string](b, `getComputedStyle(document.body).backgroundColor`) }
 	prefer := func(scheme string) {
 		call(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 	}
-	b.do(chromedp.EmulateViewport(1440, 1000))
+	b.do(chromedp.EmulateViewport(1440, 980))
 	prefer("light")
 	light := background()
 	b.screenshot("viewer")

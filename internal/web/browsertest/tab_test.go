@@ -63,9 +63,9 @@ func (b *tab) newTab() *tab {
 }
 
 // signIn starts a browser at the link that `contentd open` prints.
-func (s *server) signIn(target ...string) *tab {
+func (s *server) signIn(args ...string) *tab {
 	b := startBrowser(s.t)
-	b.follow(s.cli(append([]string{"open"}, target...)...))
+	b.follow(s.cli(append([]string{"open"}, args...)...))
 	return b
 }
 
