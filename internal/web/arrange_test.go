@@ -16,7 +16,7 @@ func runOf(findings []*contentdv1.Finding, steps ...*contentdv1.Step) *run {
 	for i, s := range steps {
 		s.Number, s.SpanId = int32(i+1), someSpan
 	}
-	view := &contentdv1.TraceView{TraceId: someTrace, Spans: []*contentdv1.SpanView{{SpanId: someSpan}}, Steps: steps}
+	view := &contentdv1.TraceView{TraceId: someTrace, Spans: []*contentdv1.SpanView{{SpanId: someSpan}}, Resources: []*contentdv1.Resource{{}}, Steps: steps}
 	return arrange(&contentdv1.GetRunResponse{Traces: []*contentdv1.TraceView{view}, Findings: findings})
 }
 
