@@ -58,8 +58,10 @@ var (
 	// affirmation is a use of "that" or "que" that does assert.
 	affirmation = regexp.MustCompile(`\b(?:(?:can |to |i )?(?:confirm|inform you|let you know|tell you) that|(?:confirm|inform)[a-z]* que|no (?:problem|worries|hay problema)|that(?:'s| is| has))\b`)
 	// record is what a business acts on, unlike a draft that the model may simply rewrite.
-	record = regexp.MustCompile(`\b(?:order|account|reservation|booking|payment|ticket|subscription|address|password|appointment|card|request|return|` +
-		`pedido|orden|cuenta|reserva|pago|suscripcion|direccion|cita|tarjeta|solicitud|devolucion)s?\b`)
+	record = regexp.MustCompile(`\b(?:order|account|reservation|booking|payment|ticket|subscription|address|password|appointment|card|request|return|claim|` +
+		`pedido|orden|cuenta|reserva|pago|suscripcion|direccion|cita|tarjeta|solicitud|devolucion|reclamo)s?\b`)
+	// dated is how a record's past is told.
+	dated      = regexp.MustCompile(`^(?:\S+ )?already\b|^(?:was|were|fue|fueron) \S+ (?:el|on) (?:[a-z]+ )?\d`)
 	paymentKey = regexp.MustCompile(`(?i)"\w*(?:payment|card|pago)\w*"\s*:`)
 	stateKey   = regexp.MustCompile(`(?i)status|state|estado|_type$`)
 )
@@ -100,7 +102,7 @@ func claimOf(sentence string) (claim, bool) {
 			if a == nil || hedge.MatchString(affirmation.ReplaceAllString(text[:at[2]], "")) {
 				continue
 			}
-			if !form.own && (verb == "paid" || verb == "charged" || a.by == "" && strings.Contains(text[at[0]:at[1]], "already")) {
+			if !form.own && (verb == "paid" || verb == "charged" || a.by == "" && dated.MatchString(text[at[0]:])) {
 				continue // it describes a record
 			}
 			const objectWords = 3

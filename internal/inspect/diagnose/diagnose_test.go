@@ -167,6 +167,9 @@ func TestUngroundedID(t *testing.T) {
 		{"I am ana_ruiz_9620", Asks("get_user", `{"user_id":"`+ana+"_"+ruiz+`_9620"}`), false},
 		{"Hi", Asks("find_user", `{"email":"`+email+`"}`), true},
 		{"Hi", Asks("search", `{"date":"2024-05-20","limit":1000,"size":"256GB","at":"2024-05-20T10:00:00Z"}`), false},
+		{"My DNI is [NATIONAL_ID:00000000000000d1]", Asks("find", `{"user_id":"45678901"}`), false},
+		{"My DNI is [NATIONAL_ID:00000000000000d1]", Asks("find", `{"user_id":"45678901","order_id":"11112222"}`), true},
+		{"Hi", Asks("create_ticket", `{"reporter_id":"unknown"}`), false},
 		{"Hi", Asks("bash", `{"command":"abc1234"}`), false},
 		{"Hi", assistant("Your confirmation number is 5512093."), true},
 		{"Hola", assistant("Su código de reserva es QX81TZ."), true},
@@ -202,6 +205,7 @@ func TestUnsupportedClaim(t *testing.T) {
 		"Your order has not been cancelled.":                           false,
 		"Has the order been cancelled?":                                false,
 		"I have checked the policy, and I can cancel it.":              false,
+		"El pedido fue realizado el 10 de febrero.":                    false,
 		"No he cancelado el pedido.":                                   false,
 		"Cuando el pedido ha sido cancelado, el reembolso es directo.": false,
 	} {

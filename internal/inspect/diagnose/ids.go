@@ -17,12 +17,13 @@ import (
 // ungroundedIDs finds ids that the model wrote but was never told.
 func (d *diagnosis) ungroundedIDs() {
 	told := &corpus{places: map[uint64][]int32{}}
+	hidden := hiddenValues{seen: map[redact.Pseudonym]bool{}, excused: map[string]bool{}}
 	var offered []chat.Definition
 	const maxGuesses = 3
 	first, guesses := map[string]Finding{}, map[identity][]string{}
 	prompted := false // without a prompt on record, nothing can be said
 	check := func(id string, f Finding, where string) {
-		if !prompted || told.has(id) {
+		if !prompted || told.has(id) || hidden.mayBe(id) {
 			return
 		}
 		f.Kind, f.Summary = UngroundedID, id+" "+where+" appears in no earlier system, user or tool message."
@@ -61,6 +62,9 @@ func (d *diagnosis) ungroundedIDs() {
 				if m.Role != chat.Assistant {
 					told.add(part.Text)
 					prompted = true
+				}
+				if m.Role == chat.User {
+					hidden.add(part.Text)
 				}
 			}
 		}
@@ -193,7 +197,9 @@ func argumentIDs(v rawjson.Value, key string, depth int, found func(string)) {
 	}
 	words := wordsOf(key)
 	isIDKey := len(words) > 0 && (slices.Contains(idKeys, words[len(words)-1]) || words[0] == "id")
-	if _, digitCount, _ := shape(value); isIDKey && value != "true" && value != "false" && (digitCount > 0 || slices.Contains(words, "id")) || looksLikeID(value) {
+	// A plain word, such as "unknown" or "deluxe", is no attempt at an id.
+	isWord := !strings.ContainsAny(value, "_-") && (value != strings.ToUpper(value) || value == "UNKNOWN")
+	if _, digitCount, _ := shape(value); isIDKey && (digitCount > 0 || slices.Contains(words, "id") && !isWord) || looksLikeID(value) {
 		found(value)
 	}
 }
