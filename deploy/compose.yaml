@@ -34,7 +34,7 @@ services:
 
   s3:
     image: chrislusf/seaweedfs:4.18
-    command: server -s3 -ip=s3 -ip.bind=0.0.0.0 -master.telemetry=false -master.volumeSizeLimitMB=256 -volume.max=100
+    command: server -s3 -ip=s3 -ip.bind=0.0.0.0 -master.telemetry=false -master.peers=none -s3.port.iceberg=0 -master.volumeSizeLimitMB=256 -volume.max=100
     environment: *s3-keys
     volumes:
       - s3:/data
