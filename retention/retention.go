@@ -73,10 +73,10 @@ type Service struct {
 
 	// These keep this node from doing one job twice at once.
 	sweeping, tidying, purging turn
-	// chores and damage are when chores were last done, and how many objects the
-	// catalog could not read at the last scrub. sweeping guards them.
-	chores time.Time
-	damage int
+	// sweeping guards these three.
+	chores time.Time // when they were last done
+	damage int       // how many objects the catalog could not read at the last scrub
+	untidy bool      // whether the last tidying of the journal failed
 	// purged is when the last complete purge began. purging guards it.
 	purged time.Time
 }

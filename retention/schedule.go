@@ -55,7 +55,7 @@ func (s *Service) round(ctx context.Context) problems {
 	if s.opts.Deleter != nil {
 		w.everything(ctx)
 	}
-	p.note(s.purge(ctx, s.opts.Catalog.NewestDeleted())) // for what other nodes have deleted
+	w.tryPurge(ctx, s.opts.Catalog.NewestDeleted()) // for what other nodes have deleted
 	p.note(s.measureBacklog(ctx))
 	return *p
 }
@@ -73,11 +73,10 @@ func (w *sweep) everything(ctx context.Context) {
 	}
 	p.note(w.repeatSettled(ctx))
 	choresDue := time.Since(w.chores) > choreInterval
-	if w.report.Deleted == 0 && !choresDue {
-		return
+	if w.report.Deleted > 0 || choresDue || w.untidy {
+		w.untidy = p.note(w.tidyJournal(ctx))
 	}
-	// A deletion record must outlive every journal entry that it covers.
-	if !p.note(w.tidyJournal(ctx)) && choresDue {
+	if choresDue {
 		w.chores = time.Now()
 		p.note(w.discardRecords(ctx))
 	}

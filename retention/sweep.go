@@ -2,6 +2,7 @@ package retention
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"time"
@@ -22,9 +23,10 @@ type sweep struct {
 	// deletes is false for a pass that only counts.
 	deletes bool
 	// policyAge is how old a policy may choose the candidates. Each batch reads it afresh.
-	policyAge time.Duration
-	report    contentdv1.SweepResponse
-	problems  problems
+	policyAge  time.Duration
+	report     contentdv1.SweepResponse
+	problems   problems
+	spoolStuck bool
 }
 
 // Sweep deletes what is due in the caller's tenant, and waits. On a node that
@@ -55,13 +57,13 @@ func (s *Service) Sweep(ctx context.Context, req *contentdv1.SweepRequest) (*con
 		w.report.Strays = s.scrub(ctx, who.Tenant, layout.Traces(who.Tenant), &w.problems)
 	}
 	w.problems.note(w.tenant(ctx, who.Tenant))
-	w.problems.note(s.purge(ctx, s.opts.Catalog.NewestDeleted()))
+	w.tryPurge(ctx, s.opts.Catalog.NewestDeleted())
 	if w.deletes {
 		w.problems.note(s.repeatErasures(ctx, who.Tenant))
-		w.problems.note(s.repeatSettled(ctx))
 		w.problems.note(s.tidyJournal(ctx))
-		if err := s.discardRecords(ctx); err != nil { // those of other tenants too, so not for this receipt
-			s.opts.Log.Warn("old records were not deleted", "error", err)
+		// These concern other tenants too, so they are not for this receipt.
+		if err := errors.Join(s.repeatSettled(ctx), s.discardRecords(ctx)); err != nil {
+			s.opts.Log.Warn("retention is behind, and will try again", "error", err)
 		}
 	}
 	s.noteUnreadable(ctx, &w.problems)
@@ -131,9 +133,14 @@ func (w *sweep) delete(ctx context.Context, tenant string, batch []ref.TraceID, 
 	if !w.deletes || len(batch) == 0 {
 		return nil
 	}
-	w.problems.note(w.purge(ctx, newest))
+	w.tryPurge(ctx, newest)
 	done, err := w.deleteBatch(ctx, tenant, batch, &w.problems)
 	w.report.Deleted += uint32(len(done.traces))
 	w.report.Segments += done.objects
 	return err
+}
+
+// tryPurge waits for a stuck spool once in a sweep, not once in each batch.
+func (w *sweep) tryPurge(ctx context.Context, received time.Time) {
+	w.spoolStuck = w.spoolStuck || w.problems.note(w.purge(ctx, received))
 }

@@ -41,6 +41,9 @@ type Catalog struct {
 	// it is replaced.
 	opening sync.RWMutex
 	db      *sql.DB
+	// whole is false from opening until the first sync ends. Half a catalog would
+	// make traces look older than they are, and erasures look done.
+	whole atomic.Bool
 
 	syncing  chan struct{} // a lock that a caller's context can give up on
 	follower follower      // guarded by syncing
@@ -87,6 +90,9 @@ func (c *Catalog) Close() error {
 	return c.closeDatabase()
 }
 
+// Whole is false while the catalog is being built, when every query would wait for that.
+func (c *Catalog) Whole() bool { return c.whole.Load() }
+
 // use runs f on the database. If that proves damaged, it is rebuilt and f runs again.
 func (c *Catalog) use(ctx context.Context, f func(*sql.DB) error) error {
 	err := c.try(f)
@@ -101,7 +107,7 @@ func (c *Catalog) use(ctx context.Context, f func(*sql.DB) error) error {
 func (c *Catalog) try(f func(*sql.DB) error) error {
 	c.opening.RLock()
 	defer c.opening.RUnlock()
-	if c.db == nil {
+	if !c.whole.Load() {
 		return errNotOpen
 	}
 	return f(c.db)

@@ -27,7 +27,8 @@ const (
 	connections   = 4
 	// Deleted rows are overwritten, and nothing goes to a temporary file.
 	pragmas = "_pragma=busy_timeout(10000)&_pragma=secure_delete(1)&_pragma=temp_store(memory)" +
-		"&_pragma=journal_mode(wal)&_pragma=synchronous(normal)&_pragma=cache_size(-16384)&_txlock=immediate"
+		"&_pragma=journal_mode(wal)&_pragma=synchronous(normal)&_pragma=cache_size(-16384)" +
+		"&_pragma=journal_size_limit(8388608)&_txlock=immediate"
 )
 
 var (
@@ -115,6 +116,7 @@ func (c *Catalog) prepare(ctx context.Context, db *sql.DB) (listed time.Time, er
 }
 
 func (c *Catalog) closeDatabase() error {
+	c.whole.Store(false)
 	db := c.db
 	if c.db = nil; db == nil {
 		return nil

@@ -138,6 +138,7 @@ func (c *Catalog) follow(ctx context.Context, r request) error {
 	} else {
 		f.listingTook = took
 	}
+	c.whole.Store(true)
 	c.synced.SetToCurrentTime()
 	return nil
 }

@@ -2,12 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -95,7 +92,7 @@ func TestAKeyThatTheStoreKeepsIsNoSuccess(t *testing.T) {
 	t.Parallel()
 	s3 := buckettest.NewFake(t)
 	n := serve(t, "--store", s3.URL(buckettest.Drivers[0]))
-	n.put(traceID(1), spanID(1), "f", "locked", "--wait")
+	n.put(traceID(1), spanID(1), "f", "planted", "--wait")
 	s3.Inject(buckettest.When(func(r *http.Request) bool { return r.URL.Query().Has("delete") },
 		func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			_, _ = w.Write([]byte(`<DeleteResult><Error><Key>k</Key><Code>AccessDenied</Code><Message>locked</Message></Error></DeleteResult>`))
@@ -106,7 +103,10 @@ func TestAKeyThatTheStoreKeepsIsNoSuccess(t *testing.T) {
 	n.kill()
 	s3.Inject(nil)
 	n.start()
-	require.Eventually(t, func() bool { return !strings.Contains(fmt.Sprint(slices.Collect(maps.Keys(s3.Versions(t)))), "/traces/") }, patience, 20*time.Millisecond)
+	require.Eventually(t, func() bool { return strings.Contains(n.log(), "deleted_traces=1") }, patience, 20*time.Millisecond)
+	for version, object := range s3.Versions(t) {
+		require.False(t, holds(object, "planted"), version)
+	}
 }
 
 func TestSplitRolesFinishAnErasure(t *testing.T) {
