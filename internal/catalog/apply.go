@@ -101,7 +101,7 @@ func (a *applier) insertTrace(entries []entry, tombstoned time.Time) error {
 		return err
 	}
 	err = a.exec("INSERT INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		row, t.Tenant, t.ID[:], last, class(&t.Summary), append([]byte{0}, bytes.Join(labels(&t.Summary), nil)...),
+		row, t.Tenant, t.ID[:], last, class(&t.Summary), bytes.Join(slices.Concat(labels(&t.Summary)...), nil),
 		t.Cost(), int64(t.Duration()), toNanos(a.erased(&t, tombstoned)))
 	for _, term := range terms(&t) {
 		a.newTerms = append(a.newTerms, [3]int64{term, last, row})

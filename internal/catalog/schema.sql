@@ -25,7 +25,7 @@ CREATE TABLE traces (
     id       BLOB NOT NULL,
     last     INTEGER NOT NULL,
     class    INTEGER NOT NULL, -- a hash of all that a retention rule can select by
-    labels   BLOB NOT NULL,    -- short hashes of the service, model, tool and so on
+    labels   BLOB,             -- short hashes of the service, model, tool and so on
     cost     REAL NOT NULL,
     duration INTEGER NOT NULL,
     erased   INTEGER NOT NULL  -- when it was ordered erased, or 0

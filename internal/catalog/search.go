@@ -9,6 +9,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/contentd/contentd/internal/journal"
@@ -28,7 +29,8 @@ type Query struct {
 	Tenant string
 	// Since and Until bound, inclusively, when the last part was received.
 	Since, Until time.Time
-	// Labels lists services, models and so on that the trace must all have, and may ask for Error.
+	// Labels lists services, models and so on. The trace must have one from each
+	// list that is not empty, and an error if Error is set.
 	Labels      journal.Summary
 	Subjects    []ledger.Subject
 	MinCostUSD  float64
@@ -109,8 +111,11 @@ func (q *Query) conditions(last string, limit int) (where string, args []any) {
 	}
 	where, args = "tenant = ? AND "+last+" BETWEEN ? AND ?", []any{q.Tenant, clampedNanos(q.Since), until}
 	and := func(condition string, values ...any) { where, args = where+" AND "+condition, append(args, values...) }
-	for _, label := range labels(&q.Labels) {
-		and("instr(labels, ?)", label)
+	for _, hashes := range labels(&q.Labels) {
+		and("(instr(labels, ?)" + strings.Repeat(" OR instr(labels, ?)", len(hashes)-1) + ")")
+		for _, hash := range hashes {
+			args = append(args, hash)
+		}
 	}
 	if q.MinCostUSD > 0 {
 		and("cost >= ?", q.MinCostUSD)

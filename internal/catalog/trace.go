@@ -83,20 +83,22 @@ func traceID(column []byte) (id ref.TraceID) {
 }
 
 // labels hashes what a search can ask of a trace besides its subjects.
-func labels(s *journal.Summary) (hashes [][]byte) {
+func labels(s *journal.Summary) (byField [][][]byte) {
 	const size = 6 // a search of a billion traces is unlikely to meet a false match
 	for field, list := range s.Lists() {
-		if list == &s.Users || list == &s.Conversations {
+		if list == &s.Users || list == &s.Conversations || len(*list) == 0 {
 			continue
 		}
-		for _, label := range *list {
-			hashes = append(hashes, digest(strconv.Itoa(field), label)[:size])
+		hashes := make([][]byte, len(*list))
+		for i, label := range *list {
+			hashes[i] = digest(strconv.Itoa(field), label)[:size]
 		}
+		byField = append(byField, hashes)
 	}
 	if s.Error {
-		hashes = append(hashes, digest("error")[:size])
+		byField = append(byField, [][]byte{digest("error")[:size]})
 	}
-	return hashes
+	return byField
 }
 
 // class is equal for traces that no retention rule can tell apart.

@@ -39,6 +39,9 @@ type tombstone struct {
 // know every erased subject: <day>/<tenant>/<unix nanoseconds>-<id>[.<kind>.<hash>…].json
 var orderKey = regexp.MustCompile(`/([^/]+)/(\d+)-[a-z0-9]+((?:\.[a-z0-9]+)*)\.json$`)
 
+// maxHashesInKey keeps a name under the 255 bytes that file systems and MinIO allow.
+const maxHashesInKey = 8
+
 // erasures are the orders that this node has seen. They only ever grow.
 type erasures struct {
 	listing chan struct{} // a lock that a caller's context can give up on
@@ -53,6 +56,14 @@ type erasures struct {
 // AddOrder stores an order, after which the erasure will be completed even if
 // this node dies.
 func (l *Ledger) AddOrder(ctx context.Context, o *Order) error {
+	if hashes := o.Subject.Any; len(hashes) > maxHashesInKey {
+		first, rest := *o, *o
+		first.Subject.Any, rest.Subject.Any, rest.Traces = hashes[:maxHashesInKey], hashes[maxHashesInKey:], nil
+		if err := l.AddOrder(ctx, &first); err != nil {
+			return err
+		}
+		return l.AddOrder(ctx, &rest)
+	}
 	name := []string{fmt.Sprintf("%d-%s", o.At.UnixNano(), newID())}
 	if len(o.Subject.Any) > 0 {
 		name = append(append(name, string(o.Subject.Kind)), o.Subject.Any...)

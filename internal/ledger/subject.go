@@ -144,7 +144,8 @@ func valueSubject(readings []redact.Pseudonym, usable func(redact.Type) bool) (S
 	case len(readings) == 0:
 		return s, fault.Invalid.Errorf("the value is not of a kind that redaction replaces, so no trace is indexed by it: search for it as text")
 	case len(s.Leads()) == 0:
-		return s, fault.Invalid.Errorf("the value reads as %s, which many people can share: give one that identifies a person, such as an email address or a phone number, or a user id", readings[0].Type)
+		return s, fault.Invalid.Errorf("the value does not identify one person, since many can share a name, an address or a birthday: " +
+			"give an email address, a phone number, a card or account number, or a user id")
 	}
 	slices.Sort(s.Any)
 	s.Any = slices.Compact(s.Any)

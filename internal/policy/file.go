@@ -36,7 +36,7 @@ func parseFile(file []byte, tenant string) (Policy, error) {
 	in := yaml.NewDecoder(bytes.NewReader(file))
 	var root, next yaml.Node
 	if err := in.Decode(&root); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+		return nil, fmt.Errorf("it is not valid YAML; look for tabs, no-break spaces and Markdown fences: %w", err)
 	}
 	if err := in.Decode(&next); !errors.Is(err, io.EOF) && (err != nil || next.Content[0].Tag != "!!null") {
 		return nil, errors.New("it has more than one YAML document")

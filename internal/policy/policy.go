@@ -37,7 +37,7 @@ func (p Policy) Capture(service, environment string) (c Capture) {
 	tier, media, bound := -1, -1, -1 // the specificity of the rule behind each
 	for i := range p {
 		r := &p[i]
-		if r.Service != "" && r.Service != service || r.Environment != "" && r.Environment != environment {
+		if !among(r.Service, service) || !among(r.Environment, environment) {
 			continue
 		}
 		rank := r.specificity()

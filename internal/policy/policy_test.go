@@ -29,7 +29,7 @@ func TestTheMostSpecificRuleWinsThenTheLongest(t *testing.T) {
 		"30d": {Services: []string{"billing"}},
 		"7d":  {Environments: staging},
 		"90d": {Environments: staging, Error: true},
-		"12h": {Services: []string{"billing", "café"}, Environments: staging, Error: true},
+		"12h": {Services: []string{"billing", "cafe\u0301"}, Environments: staging, Error: true},
 	} {
 		require.Equal(t, want, sample(t).Governing(&trace).Keep.String())
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/contentd/contentd/internal/fault"
 	"github.com/contentd/contentd/internal/journal"
 	"github.com/contentd/contentd/internal/when"
@@ -42,7 +44,7 @@ type Rule struct {
 
 // Set reads one key of a rule, as a file, a flag or a request gives it.
 func (r *Rule) Set(key, value string) (err error) {
-	value = strings.TrimSpace(value)
+	value = norm.NFC.String(strings.TrimSpace(value))
 	switch key {
 	case "service":
 		r.Service, err = value, checkName(value)
@@ -118,9 +120,14 @@ func (r *Rule) overlay(newer Rule) {
 }
 
 func (s Selector) selects(trace *journal.Summary) bool {
-	return (s.Service == "" || slices.Contains(trace.Services, s.Service)) &&
-		(s.Environment == "" || slices.Contains(trace.Environments, s.Environment)) &&
+	return among(s.Service, trace.Services...) && among(s.Environment, trace.Environments...) &&
 		(s.Outcome == "" || (s.Outcome == OutcomeError) == trace.Error)
+}
+
+// among reports whether a rule's name is one of those sent, or the rule has none.
+// An accent matches whether it is one character or two.
+func among(name string, sent ...string) bool {
+	return name == "" || slices.ContainsFunc(sent, func(s string) bool { return norm.NFC.String(s) == name })
 }
 
 func (s Selector) specificity() int {

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -77,26 +78,25 @@ func (s *selection) addBounds(f *contentdv1.Filter, _ ledger.Hasher) (err error)
 	return nil
 }
 
-// addLabels redacts each label, as the write path did when it stored one.
+// addLabels looks for each label as typed, and as the write path may have
+// redacted it: an agent can have a person's name.
 func (s *selection) addLabels(f *contentdv1.Filter, h ledger.Hasher) error {
 	want := &s.query.Labels
 	if want.Error = f.GetError(); want.Error {
 		s.audited["error"] = "true"
 	}
 	for _, label := range []struct {
-		name, value string
-		list        *[]string
-		// own labels describe the operator's systems, and are stored as sent.
-		own bool
+		name, attribute, value string
+		list                   *[]string
 	}{
-		{"service", f.GetService(), &want.Services, true},
-		{"environment", f.GetEnvironment(), &want.Environments, true},
-		{"agent", f.GetAgent(), &want.Agents, false},
-		{"agent_version", f.GetAgentVersion(), &want.AgentVersions, false},
-		{"config_hash", f.GetConfigHash(), &want.ConfigHashes, false},
-		{"model", f.GetModel(), &want.Models, false},
-		{"tool", f.GetTool(), &want.Tools, false},
-		{"stop_reason", f.GetStopReason(), &want.StopReasons, false},
+		{"service", "service.name", f.GetService(), &want.Services},
+		{"environment", "deployment.environment.name", f.GetEnvironment(), &want.Environments},
+		{"agent", "gen_ai.agent.name", f.GetAgent(), &want.Agents},
+		{"agent_version", "gen_ai.agent.version", f.GetAgentVersion(), &want.AgentVersions},
+		{"config_hash", "agent.config_hash", f.GetConfigHash(), &want.ConfigHashes},
+		{"model", "gen_ai.request.model", f.GetModel(), &want.Models},
+		{"tool", "gen_ai.tool.name", f.GetTool(), &want.Tools},
+		{"stop_reason", "agent.stop_reason", f.GetStopReason(), &want.StopReasons},
 	} {
 		if label.value == "" {
 			continue
@@ -104,14 +104,11 @@ func (s *selection) addLabels(f *contentdv1.Filter, h ledger.Hasher) error {
 		if len(label.value) > maxLabelLength {
 			return fault.Invalid.Errorf("the %s has %d bytes: want at most %d", label.name, len(label.value), maxLabelLength)
 		}
-		redacted, _, err := h.Redactor(s.who.Tenant).Redact([]byte(label.value))
+		redacted, _, err := h.Redactor(s.who.Tenant).RedactValue(label.attribute, []byte(label.value))
 		if err != nil {
 			return fault.Invalid.Errorf("the %s cannot be redacted: %w", label.name, err)
 		}
-		if s.audited[label.name] = string(redacted); !label.own {
-			label.value = string(redacted)
-		}
-		*label.list = []string{label.value}
+		s.audited[label.name], *label.list = string(redacted), slices.Compact([]string{label.value, string(redacted)})
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func TestEveryFilter(t *testing.T) {
 			Spans: []*contentdv1.Span{{
 				TraceId: id(1).String(), SpanId: "2", Failed: true, StartTimeUnixNano: start, EndTimeUnixNano: start + 40e9,
 				Attributes: map[string]string{
-					"user.id": "u' OR 1=1 --", "gen_ai.conversation.id": "c1", "gen_ai.agent.name": "helper", "gen_ai.agent.version": "7",
+					"user.id": "u' OR 1=1 --", "gen_ai.conversation.id": "c1", "gen_ai.agent.name": "Sarah Johnson", "gen_ai.agent.version": "7",
 					"agent.config_hash": "abc", "agent.stop_reason": "budget", "agent.cost_usd": "1.5",
 				},
 			}},
@@ -65,7 +65,7 @@ func TestEveryFilter(t *testing.T) {
 			"[2]":   {{Since: "30s"}, {User: "u2"}, {Service: "m1"}, {Text: "100%"}},
 			"[1]": {
 				{User: "u' OR 1=1 --"}, {Conversation: "c1"}, {Value: "Dana@Example.com"}, {Service: "chat"}, {Environment: "prod"},
-				{Agent: "helper"}, {AgentVersion: "7"}, {ConfigHash: "abc"}, {Model: "m1"}, {Tool: "lookup"}, {Error: true},
+				{Agent: "Sarah Johnson"}, {AgentVersion: "7"}, {ConfigHash: "abc"}, {Model: "m1"}, {Tool: "lookup"}, {Error: true},
 				{StopReason: "budget"}, {MinCostUsd: 1.5}, {MinDuration: "40s"}, {Until: "30s"},
 				{Text: "CAFÉ 😀"}, {Text: `say "hi"`}, {Text: "for dana@example.com"}, {Conversation: "c1", Tool: "lookup", Value: "dana@example.com"},
 			},
