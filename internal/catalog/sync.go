@@ -19,9 +19,11 @@ const (
 	// came later than ledger.Lateness and for merged ones.
 	rescanInterval = time.Hour
 	// A search lists the journal again unless that takes longer than
-	// cheapListing. It then reuses a listing for up to listingReuse.
+	// cheapListing. It then reuses a listing for listingReuse times as long as
+	// one takes, up to maxReuse.
 	cheapListing = 20 * time.Millisecond
-	listingReuse = 2 * time.Second
+	listingReuse = 20
+	maxReuse     = 90 * time.Second
 	maxNoticed   = 4096
 	maxRounds    = 5
 )
@@ -57,7 +59,7 @@ func (c *Catalog) Rescan(ctx context.Context) error {
 }
 
 // CatchUp is Sync for someone who is waiting. It surely sees what Notice was
-// told, and the rest of a couple of seconds ago. If ctx ends, the work goes on.
+// told, and the rest too unless listings are slow. If ctx ends, the work goes on.
 func (c *Catalog) CatchUp(ctx context.Context) error {
 	done, r := make(chan error, 1), request{oldest: time.Now(), hurried: true}
 	go func() { done <- c.sync(c.life, r) }()
@@ -111,7 +113,7 @@ func (c *Catalog) follow(ctx context.Context, r request) error {
 	c.noticedMu.Unlock()
 
 	if r.hurried && f.listingTook > cheapListing {
-		r.oldest = r.oldest.Add(-listingReuse)
+		r.oldest = r.oldest.Add(-min(listingReuse*f.listingTook, maxReuse))
 	}
 	rescan := f.rescanned.IsZero() || r.rescan && !f.rescanned.After(r.oldest) || !r.hurried && start.Sub(f.rescanned) > rescanInterval
 	if !rescan && f.listed.After(r.oldest) {
@@ -121,22 +123,22 @@ func (c *Catalog) follow(ctx context.Context, r request) error {
 		}
 		return err
 	}
-	since := f.listed
+	since, took := f.listed, f.listingTook
 	if f.listingTook = 0; rescan {
 		since = time.Time{}
 	}
 	keys, err := c.list(ctx, slices.Concat(ledger.Deletions.Since(since), ledger.Journal.Since(since)))
-	took := time.Since(start)
+	if !rescan {
+		took = time.Since(start)
+	}
 	if err == nil {
 		err = c.applyListing(ctx, keys, rescan, start)
 	}
 	if err != nil {
 		return err
 	}
-	if f.listed = start; rescan {
+	if f.listed, f.listingTook = start, took; rescan {
 		f.rescanned = start
-	} else {
-		f.listingTook = took
 	}
 	c.whole.Store(true)
 	c.synced.SetToCurrentTime()

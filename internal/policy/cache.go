@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -26,6 +27,7 @@ import (
 const (
 	// PollInterval is how soon a change made elsewhere reaches a writer.
 	PollInterval = 10 * time.Second
+	listInterval = 5 * time.Minute
 	// firstRetry is the pause between tries while a writer has no policy at all.
 	firstRetry = 250 * time.Millisecond
 )
@@ -73,7 +75,7 @@ func NewCache(b bucket.Reader, dataDir string, opts Options) *Cache {
 			Name: "contentd_policy_inline", Help: "1 for each rule that leaves redacted content on forwarded spans.",
 		}, []string{"tenant", "service", "environment"}),
 		checked: metrics.NewGauge(prometheus.GaugeOpts{
-			Name: "contentd_policy_last_read_timestamp_seconds", Help: "When every policy was last read from the bucket.",
+			Name: "contentd_policy_last_read_timestamp_seconds", Help: "When the policies were last found to be current.",
 		}),
 	}
 	if dataDir == "" {
@@ -120,8 +122,17 @@ func (c *Cache) Refresh(ctx context.Context) error {
 
 // Run refreshes at once, and then until ctx ends.
 func (c *Cache) Run(ctx context.Context) {
+	var seen []byte
 	for failing := false; ; {
-		err := c.Refresh(ctx)
+		hint, err := c.bucket.Get(ctx, changedKey)
+		if errors.Is(err, fault.NotFound) || errors.Is(err, bucket.ErrRefused) { // S3 may say either of a missing key
+			err = nil
+		}
+		if s := c.current.Load(); err != nil || failing || s == nil || !bytes.Equal(hint, seen) || time.Since(s.listed) >= listInterval {
+			err, seen = c.Refresh(ctx), hint
+		} else {
+			c.checked.SetToCurrentTime()
+		}
 		if err != nil && !failing && ctx.Err() == nil {
 			c.log.Warn("cannot read the policies; using the last good copy, if there is one", "error", err)
 		}

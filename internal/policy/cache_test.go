@@ -78,6 +78,9 @@ func TestAChangeIsPickedUpWithoutARestart(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, want, capture.Tier)
 		}
+		lists := b.Calls(buckettest.List)
+		time.Sleep(time.Hour)
+		require.InDelta(t, 12, b.Calls(buckettest.List)-lists, 1, "an idle hour")
 	})
 }
 
@@ -85,7 +88,7 @@ func TestAnOvertakenChangeIsAConflict(t *testing.T) {
 	b, base := buckettest.NewMemory(), policy.Version{Tenant: "default"}
 	slow := b.View()
 	slow.Before(func(op buckettest.Op, key string) (err error) {
-		if op == buckettest.Put && strings.HasPrefix(key, layout.Policies) {
+		if op == buckettest.Put && strings.HasSuffix(key, ".json") {
 			_, err = policy.Save(t.Context(), b, base)
 		}
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/fault"
 	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/when"
 )
 
 const formatVersion = 1
@@ -29,6 +30,10 @@ type Version struct {
 
 // Versions are never rewritten. A tenant's greatest key is the one in force.
 var versionKey = regexp.MustCompile(`^` + regexp.QuoteMeta(layout.Policies) + `([^/]+)/(\d{9})-[^/]+\.json$`)
+
+// changedKey has other bytes after each change. Writers poll it, since a GET costs
+// a twelfth of a LIST. It is only a hint: they still list now and then.
+const changedKey = layout.Policies + "changed.txt"
 
 // Save stores v as the version after v.Number, which is the one that the caller
 // started from. If another change has overtaken it, the error is fault.Conflict.
@@ -52,6 +57,9 @@ func Save(ctx context.Context, b bucket.Bucket, v Version) (Version, error) {
 	}
 	if err := b.Put(ctx, key, body); err != nil {
 		return v, fmt.Errorf("storing the policy: %w", err)
+	}
+	if err := b.Put(ctx, changedKey, []byte(key+"\n")); err != nil {
+		return v, fmt.Errorf("the policy is stored, but may take %s to reach writers: %w", when.Words(listInterval), err)
 	}
 	latest, err := latestKeys(ctx, b, layout.Policies+v.Tenant+"/")
 	if err == nil && latest[v.Tenant] != key {
