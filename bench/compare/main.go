@@ -132,7 +132,8 @@ func (b *bench) run() (err error) {
 			}
 		}
 	}
-	err = errors.Join(err, b.lab.Close())
+	b.lab.S3.Stop() // so that its CPU time counts as this program's
 	fmt.Print(b.conditions(len(conversations), start), b.report.String())
-	return err
+	log.Print("removing the servers' files")
+	return errors.Join(err, b.lab.Close())
 }

@@ -78,7 +78,7 @@ func judgeTranscripts(r *report, all results) {
 	if upload := all[writeUpload]; upload != nil {
 		r.atLeast("The same through `Upload`, against OTLP", upload.rate()/ours.rate(), 0.8, "%sx")
 	}
-	r.atMost("Peak memory on transcripts", ours.peakMiB(), 200, "%s MiB")
+	r.atMost("Peak memory on transcripts", all.writerPeakMiB(), 200, "%s MiB")
 	r.atLeast("Bytes sent for each one stored, journal included", ratio(ours.sent, ours.stored()), 40, "%s")
 	r.atMost("PUTs for a trace", ratio(ours.puts(), len(ours.load)), 1.1, "%s")
 
@@ -103,5 +103,15 @@ func judgeFresh(r *report, all results) {
 	if peer := all[redactingSome]; peer != nil {
 		r.atLeast("30 KB payloads with no repeats, against the redacting Collector", ours.rate()/peer.rate(), 12, "%sx")
 	}
-	r.atMost("Peak memory on those payloads", ours.peakMiB(), 200, "%s MiB")
+	r.atMost("Peak memory on those payloads", all.writerPeakMiB(), 200, "%s MiB")
+}
+
+// writerPeakMiB is a write node's peak on the worse of its interfaces.
+func (all results) writerPeakMiB() (peak float64) {
+	for e, r := range all {
+		if e.contender == contender.Write {
+			peak = max(peak, r.peakMiB())
+		}
+	}
+	return peak
 }

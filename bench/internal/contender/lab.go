@@ -67,7 +67,7 @@ func Open(ctx context.Context, contentd string) (_ *Lab, err error) {
 // Close stops MinIO and removes all that the contenders wrote.
 func (l *Lab) Close() error {
 	if l.S3 != nil {
-		l.S3.process.Kill()
+		l.S3.Stop()
 	}
 	return os.RemoveAll(l.Dir)
 }

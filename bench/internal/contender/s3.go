@@ -56,6 +56,9 @@ func (l *Lab) startMinIO(ctx context.Context) (*S3, error) {
 	return s, nil
 }
 
+// Stop ends the server, if it is still running.
+func (s *S3) Stop() { s.process.Kill() }
+
 // List returns the keys under a prefix, and the total size of their objects.
 func (s *S3) List(ctx context.Context, prefix string) (keys []string, size int, err error) {
 	for object := range s.client.ListObjectsIter(ctx, bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
