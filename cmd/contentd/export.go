@@ -39,6 +39,9 @@ request. Exports are audited, and an erasure's receipt lists them.`,
 	command.Flags().StringVar(&request.Format, "format", "", "chat or full (default chat, or full with --user or --value)")
 	command.Flags().StringVarP(&output, "output", "o", "", "write to this file, which appears only once it is complete")
 	command.RunE = connectionFlags(command).run(func(command *cobra.Command, args []string, conn *grpc.ClientConn) (err error) {
+		if (len(args) > 0) == filter.given() {
+			return errors.New("give either trace ids or search filters, such as --user, --conversation or --since")
+		}
 		if request.Filter, err = filter.filter(); err != nil {
 			return err
 		}
