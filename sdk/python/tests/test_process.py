@@ -36,6 +36,21 @@ def test_a_bad_setting_does_not_break_the_app(run_app):
     assert "want host:port" in done.stderr
 
 
+def test_the_uploading_thread_imports_nothing_that_a_fork_could_cut_short(run_app):
+    done = run_app(
+        """
+        import sys, threading, contentd
+        def audit(event, arguments):
+            if event == "import" and threading.current_thread().name == "contentd":
+                print(arguments[0])
+        sys.addaudithook(audit)
+        contentd.record_tool("t", "x")
+        assert contentd.flush(30)
+        """
+    )
+    assert done.stdout == ""
+
+
 @needs_fork
 def test_fork_in_mid_upload(server, run_app):
     run_app(
@@ -48,6 +63,7 @@ def test_fork_in_mid_upload(server, run_app):
                 contentd.record_tool("t", f"child {i}")
                 sys.exit(0 if contentd.flush(30) and contentd.stats().stored == 3 else 1)
             assert os.waitpid(child, 0)[1] == 0
+        assert contentd.flush(30)
         """
     )
     expected = {f"{who} {i}".encode() for who in ("parent", "child") for i in range(20)}

@@ -4,6 +4,7 @@ grpcio is not used, because its native threads do not survive fork: about one
 child in a hundred hangs on a lock that one of them held.
 """
 
+import codecs
 import enum
 import socket
 import struct
@@ -12,7 +13,6 @@ import urllib.parse
 import h2.config
 import h2.connection
 import h2.events
-import h2.exceptions
 from google.protobuf.message import DecodeError
 
 from contentd._endpoint import Endpoint
@@ -22,6 +22,9 @@ from contentd.v1.upload_pb2 import UploadResponse
 _TIMEOUT = 20.0
 # What comes before a gRPC message: whether it is compressed, and its length.
 _PREFIX = struct.Struct(">?I")
+
+# Connecting would import this codec, and a fork in mid-import leaves the child without it.
+codecs.lookup("idna")
 
 
 class Failure(enum.Enum):
@@ -64,7 +67,7 @@ class Transport:
         try:
             connection = reused or _Connection(endpoint)
             headers, body = connection.call(request)
-        except (OSError, UnicodeError, h2.exceptions.H2Error) as error:
+        except Exception as error:  # Whatever it is, the thread that uploads must live on.
             if reused is not None:  # It may only have been closed while idle.
                 return self.upload(endpoint, request)
             where = endpoint.address if isinstance(endpoint.address, str) else endpoint.authority
