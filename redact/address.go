@@ -36,6 +36,27 @@ func (s *scanner) addressAt(start, end int) int {
 	return to
 }
 
+// numberlessStreet reads "lives on Baker Street" from its last word. It returns
+// its end, or 0.
+func (s *scanner) numberlessStreet(word, end int) int {
+	switch string(s.b[word:end]) {
+	case "Street", "Avenue", "Road", "Lane", "Drive", "Boulevard":
+		if start := s.capitalisedStart(word, 3); start < word && s.cue(start) == address {
+			end = s.addressTail(s.trailingNumberEnd(end))
+			s.addAddress(start, end, reasonCue)
+			return end
+		}
+	}
+	return 0
+}
+
+// namesStreet reports whether a range begins as "Calle Mayor" does, or is one
+// word, or more, that end as "Hauptstraße" or "Maple Avenue" do.
+func (s *scanner) namesStreet(start, end int) bool {
+	first, last := s.b[start:s.wordEnd(start)], s.b[max(start, s.wordStart(end)):end]
+	return startsUpper(first) && (roleOf(first)&(beforeName|alsoAWord) == beforeName || len(last) < end-start && roleOf(last)&afterName != 0 || isCompoundStreet(last))
+}
+
 // trailingNumberEnd takes in a number just after a street, if there is one.
 func (s *scanner) trailingNumberEnd(i int) int {
 	number := i + 1
@@ -98,6 +119,11 @@ func (s *scanner) nextStreetWord(i int) span {
 // or else the end of the capitalised words that could be one.
 func (s *scanner) streetAfter(start, numberEnd int) (best, named int) {
 	i := numberEnd
+	if s.hasAt(i, " bis") || s.hasAt(i, " ter") {
+		if c := s.at(i + len(" bis")); c == ' ' || c == ',' {
+			i += len(" bis")
+		}
+	}
 	if s.at(i) == ',' {
 		i++
 	}
@@ -113,7 +139,7 @@ func (s *scanner) streetAfter(start, numberEnd int) (best, named int) {
 		word := s.b[w.start:w.end]
 		role, capital := roleOf(word), startsUpper(word) || isDigit(word[0])
 		switch {
-		case role&beforeName != 0 && (words == 0 || words == 1 && (s.hasAt(i-3, "bis") || s.hasAt(i-3, "ter"))) && (role&alsoAWord == 0 || len(word) > 4 && roleOf(s.wordAfter(w.end))&linking != 0):
+		case role&beforeName != 0 && words == 0 && (role&alsoAWord == 0 || len(word) > 4 && roleOf(s.wordAfter(w.end))&linking != 0):
 			if end := s.properNameEnd(w.end); end > 0 {
 				return end, 0
 			}
@@ -331,6 +357,9 @@ func (s *scanner) capitalisedStart(start, most int) int {
 // addressHead takes in a flat or a building's number that stands before the street.
 func (s *scanner) addressHead(start int) int {
 	gap := s.skipBack(start, cOther, 2)
+	if word := s.wordStart(gap); roleOf(s.b[word:gap])&unit != 0 && s.b[gap] == ' ' {
+		return word // Unit 12/45 George St
+	}
 	number := s.skipBack(gap, cAlnum, 6)
 	if number == gap || !isDigit(s.b[number]) || s.b[gap] != ' ' && s.b[gap] != ',' {
 		return start
@@ -412,6 +441,12 @@ func (s *scanner) unitEnd(start int) int {
 	i := s.wordEnd(start)
 	if isDigit(s.at(start)) {
 		ordinal := s.wordEnd(s.skipBounded(start, cDigit))
+		if s.hasAt(ordinal-len("º"), "º") || s.hasAt(ordinal-len("ª"), "ª") { // a floor in Spain or Portugal, and perhaps its door
+			if door := s.nextStreetWord(ordinal); door.end-door.start == 1 && isUpper(s.b[door.start]) {
+				return door.end
+			}
+			return ordinal
+		}
 		if w := s.nextStreetWord(ordinal); roleOf(s.b[w.start:w.end])&unit != 0 && !isDigit(s.b[ordinal-1]) {
 			return w.end
 		}

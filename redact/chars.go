@@ -20,8 +20,9 @@ const (
 	cHigh    // not ASCII
 	cEncoded // may begin an escape
 	cOpen    // may begin JSON
-	cStop    // the pass over prose stops here
-	cOther
+	cOther   // ASCII, but no letter or digit
+	cMark    // cOther, but not cJoin
+	cAt      // an @, or a line break
 
 	cLetter = cLower | cUpper
 	cAlnum  = cLetter | cDigit
@@ -44,7 +45,7 @@ var classes = func() (table [256]class) {
 		{cMailbox, lower + upper + digits + "._-+%'"},
 		{cEncoded, "\\%&\xc2\xe2\xef"},
 		{cOpen, "{["},
-		{cStop, upper + digits + "\n@:=(>`"},
+		{cAt, "@\n"},
 	} {
 		for i := range len(row.bytes) {
 			table[row.bytes[i]] |= row.class
@@ -52,9 +53,12 @@ var classes = func() (table [256]class) {
 	}
 	for c := range table {
 		if c >= utf8.RuneSelf {
-			table[c] |= cHigh | cStop
+			table[c] |= cHigh
 		} else if table[c]&cAlnum == 0 {
 			table[c] |= cOther
+			if table[c]&cJoin == 0 {
+				table[c] |= cMark
+			}
 		}
 	}
 	return table

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"bytes"
 	"unicode/utf8"
 
 	"github.com/contentd/contentd/redact/internal/names"
@@ -77,15 +78,22 @@ func (s *scanner) isUnspaced(i int) bool { return s.at(i) >= 0xe3 && s.at(i) <= 
 // cue returns what the nearest cue before a value says of it, or else its key.
 func (s *scanner) cue(start int) field {
 	if s.cued.at != start {
-		s.cued.at, s.cued.field = start, s.findCue(start)
+		most := cueWords
+		if s.line.isTechnical() {
+			most = 4 // code is full of chance neighbours
+		}
+		s.cued.at, s.cued.field = start, s.findCue(start, most)
 	}
 	return s.cued.field
 }
 
-func (s *scanner) findCue(start int) field {
-	i := start
-	for words := 0; words < cueWords; words++ {
+func (s *scanner) findCue(start, most int) field {
+	i, adjacent := start, true // only words such as "number is" stand between
+	for words := 0; words < most; words++ {
 		gap := s.skipBack(i, cOther, 24)
+		if gap == 0 && s.field == role && bytes.EqualFold(s.key, []byte("contact")) {
+			return phone
+		}
 		if gap == 0 {
 			return s.field
 		}
@@ -94,6 +102,7 @@ func (s *scanner) findCue(start int) field {
 		}
 		switch c := s.b[gap-1]; {
 		case isDigit(c):
+			adjacent = false
 			if i = s.skipBack(gap, cDigit, 3); isDigit(s.at(i - 1)) {
 				return s.listedAfter(gap, words) // a cue further back was for that number
 			}
@@ -106,9 +115,11 @@ func (s *scanner) findCue(start int) field {
 			i = s.skipBack(gap, cHigh, 4)
 		default:
 			var t term
-			if t, i = s.termBefore(gap, inProse); t.cue != none && (t.use&near == 0 || words < 2) {
+			t, i = s.termBefore(gap, inProse)
+			if t.cue != none && (t.use&near == 0 || adjacent && s.at(start-1) != '#' && (t.cue != account || isDigit(s.at(start)))) {
 				return s.qualified(t.cue, i)
 			}
+			adjacent = adjacent && (isCopula(s.b[i:gap]) || t.use&leads != 0)
 		}
 	}
 	return none
@@ -153,7 +164,7 @@ func (s *scanner) endsClause(from, to, words int) bool {
 
 // listedAfter gives a value the type of the one that it follows in a list.
 func (s *scanner) listedAfter(end, words int) field {
-	if n := len(s.edits); n > s.line.firstEdit && words <= 1 && int(s.edits[n-1].end) == end {
+	if n := len(s.edits); n > s.line.firstEdit && words <= 2 && int(s.edits[n-1].end) == end {
 		if f := s.edits[n-1].field; f == phone || f == card {
 			return f
 		}

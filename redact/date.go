@@ -46,11 +46,21 @@ var months = sync.OnceValue(func() map[string]int {
 })
 
 func monthOf(word []byte) int {
-	if len(word) < 3 || len(word) > 10 {
+	if len(word) < 3 || len(word) > 10 || strings.IndexByte("jfmasondeg", word[0]|0x20) < 0 {
 		return 0
 	}
 	var buf [24]byte
 	return months()[string(names.Fold(buf[:0], word))]
+}
+
+// isBirthDate looks for a cue. A date long past may stand further from its cue,
+// as it is unlikely to be that of an order or a flight.
+func (s *scanner) isBirthDate(d date) bool {
+	cue := s.cue(d.start)
+	if cue == none && d.year > 0 && d.year < 2010 {
+		cue = s.findCue(d.start, 2*cueWords)
+	}
+	return cue == birth || s.hasAt(d.start-len("(b. "), "(b. ") || s.hasAt(d.end, "生まれ") || s.hasAt(d.end, "出生")
 }
 
 // wholeDate reads a value that is one date.
@@ -146,7 +156,7 @@ func (r *reader) writtenDate(d *date, end int) {
 		return
 	}
 	year := r.afterDateFiller(end)
-	if yearEnd := r.skip(year, cDigit); yearEnd-year == 4 || yearEnd-year == 2 && r.at(year-1) == '-' {
+	if yearEnd := r.skip(year, cDigit); yearEnd-year == 4 || yearEnd-year == 2 && (r.at(year-1) == '-' || atoi(r.b[year:yearEnd]) > 31) && r.at(yearEnd) != ':' {
 		d.year, d.end = fullYear(atoi(r.b[year:yearEnd])), yearEnd
 	}
 }

@@ -40,8 +40,8 @@ func (s *scanner) text(b []byte, f field) {
 	present := ^class(0)
 	if len(b) <= 48 {
 		present = classesOf(b)
-		if present&^(cLower|cHex|cBase64|cMailbox) == 0 && !claimsWords.has(f) && len(s.rules.patterns) == 0 && s.nesting > 0 {
-			return // one word in lower case
+		if len(s.rules.patterns) == 0 && s.nesting > 0 && isHarmless(b, present, f) {
+			return
 		}
 	}
 	if s.nesting++; s.nesting > maxNesting {
@@ -52,6 +52,20 @@ func (s *scanner) text(b []byte, f field) {
 		s.mixed(b, f, present)
 	}
 	s.nesting--
+}
+
+// isHarmless quickly dismisses the short values that most JSON is made of.
+func isHarmless(b []byte, present class, f field) bool {
+	switch {
+	case present&(cSpace|cHigh|cEncoded|cOpen|cAt) != 0 || f != none && f <= pin && f != city:
+		return false
+	case present&(cDigit|cMark) == 0: // a word or an identifier
+		return len(b) < 16 && (present&(cUpper|cJoin) == 0 || f == label || f == city)
+	case f == evidence:
+		return len(b) < 13 && present&cLower == 0
+	}
+	// A few digits, or a date or a time.
+	return present&cLower == 0 && (len(b) < 7 && present&cDigit != 0 || len(b) == 8 && b[2] == ':' || len(b) >= 10 && len(b) <= 25 && b[4] == '-' && b[7] == '-' && (len(b) == 10 || b[10] == 'T'))
 }
 
 // mixed gives each JSON value in b to structure, and the rest to encoded.
@@ -187,7 +201,7 @@ func firstOf(x, a, b uint64) uint64 {
 func plainLen(b []byte, quote byte) int {
 	i := 0
 	for ; i+8 <= len(b); i += 8 {
-		if hit := firstOf(binary.LittleEndian.Uint64(b[i:]), uint64(quote)*ones, '\\'*ones); hit != 0 {
+		if hit := firstOf(binary.LittleEndian.Uint64(b[i:i+8]), uint64(quote)*ones, '\\'*ones); hit != 0 {
 			return i + bits.TrailingZeros64(hit)>>3
 		}
 	}
@@ -198,44 +212,59 @@ func plainLen(b []byte, quote byte) int {
 }
 
 // decodeString decodes b up to its closing quote, whose offset it returns, or
-// to its end. It copies eight bytes at a time, and steps back at an escape.
+// to its end.
 func (l *layer) decodeString(b []byte, quote byte) int {
-	const slack = 16
-	buf, shifts := l.buf[:cap(l.buf)], l.shifts
-	i, n := 0, 0
-	for i < len(b) {
-		if n+slack > len(buf) {
-			buf = slices.Grow(buf[:n], min(max(n, 1024), len(b)-i)+slack)
-			buf = buf[:cap(buf)]
-		}
-		if i+8 <= len(b) {
-			x := binary.LittleEndian.Uint64(b[i:])
-			binary.LittleEndian.PutUint64(buf[n:], x)
-			hit := firstOf(x, uint64(quote)*ones, '\\'*ones)
-			if hit == 0 {
-				i, n = i+8, n+8
+	const chunk = 2048
+	for i := 0; ; {
+		l.buf, l.shifts = slices.Grow(l.buf, chunk+utf8.UTFMax), slices.Grow(l.shifts, chunk/2+1)
+		i = l.decodeShort(b[:min(i+chunk, len(b))], i, quote)
+		for stop := i + 8; ; { // the rare escapes, and the last few bytes
+			if i >= len(b) || b[i] == quote {
+				return i
+			}
+			if i >= stop {
+				break
+			}
+			r, size := longEscape(b[i:])
+			if b[i] == '\\' && i+1 < len(b) && shortEscapes[b[i+1]] != 0 {
+				r, size = rune(shortEscapes[b[i+1]]), 2
+			}
+			if size == 0 {
+				l.buf, i = append(l.buf, b[i]), i+1
 				continue
 			}
-			plain := bits.TrailingZeros64(hit) >> 3
-			i, n = i+plain, n+plain
+			l.buf, i = utf8.AppendRune(l.buf, r), i+size
+			l.shifts = append(l.shifts, shift{int32(len(l.buf)), int32(i)})
 		}
-		c := b[i]
-		if c == quote {
-			break
-		}
-		if c == '\\' && i+1 < len(b) && shortEscapes[b[i+1]] != 0 {
-			buf[n] = shortEscapes[b[i+1]]
-			i, n = i+2, n+1
-		} else if r, size := longEscape(b[i:]); size > 0 {
-			i, n = i+size, n+utf8.EncodeRune(buf[n:], r)
-		} else {
-			buf[n] = c
-			i, n = i+1, n+1
+	}
+}
+
+// decodeShort is decodeString's inner loop, for which there must be room. It
+// copies eight bytes at a time, and steps back at an escape of two bytes. It
+// returns at anything else, or near the end of b.
+func (l *layer) decodeShort(b []byte, i int, quote byte) int {
+	buf, shifts := l.buf[:cap(l.buf)], l.shifts[:cap(l.shifts)]
+	n, count, quotes := len(l.buf), len(l.shifts), uint64(quote)*ones
+	for i+9 <= len(b) {
+		x := binary.LittleEndian.Uint64(b[i : i+8])
+		binary.LittleEndian.PutUint64(buf[n:n+8], x)
+		hit := firstOf(x, quotes, '\\'*ones)
+		if hit == 0 {
+			i, n = i+8, n+8
 			continue
 		}
-		shifts = append(shifts, shift{int32(n), int32(i)})
+		plain := bits.TrailingZeros64(hit) >> 3
+		i, n = i+plain, n+plain
+		c := shortEscapes[b[i+1]]
+		if b[i] != '\\' || c == 0 {
+			break
+		}
+		buf[n] = c
+		i, n = i+2, n+1
+		shifts[count] = shift{int32(n), int32(i)}
+		count++
 	}
-	l.buf, l.shifts = buf[:n], shifts
+	l.buf, l.shifts = buf[:n], shifts[:count]
 	return i
 }
 

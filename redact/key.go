@@ -13,7 +13,7 @@ type keyInfo struct {
 }
 
 // keyMemo remembers the meaning of recent keys, of which an app has few.
-type keyMemo [2048]struct {
+type keyMemo [4096]struct {
 	hash uint64
 	keyInfo
 }
@@ -21,7 +21,7 @@ type keyMemo [2048]struct {
 var keySeed = maphash.MakeSeed()
 
 func (s *scanner) keyInfo(key []byte) keyInfo {
-	if len(key) > maxKeyLen {
+	if len(key) > maxKeyLen || len(key) == 0 || isDigit(key[len(key)-1]) && len(s.rules.keys) == 0 && countDigits(key) == len(key) {
 		return keyInfo{}
 	}
 	hash := maphash.Bytes(keySeed, key)

@@ -7,12 +7,8 @@ import (
 
 const reasonKey = "its key or label"
 
-var (
-	// claimsWords are the fields whose value may be one word in lower case.
-	claimsWords = setOf(person, anyName, role, secret, custom, postcode)
-	// claimsNumbers are those whose value may be a JSON number.
-	claimsNumbers = setOf(phone, card, account, nationalID, birth, secret, custom, postcode, pin)
-)
+// claimsNumbers are the fields whose value may be a JSON number.
+var claimsNumbers = setOf(phone, card, account, nationalID, birth, secret, custom, postcode, pin)
 
 // keyed takes s.b[start:end], the whole value of a key, for what the key says,
 // if it can be that. It reports whether the value needs no further scan.

@@ -32,7 +32,7 @@ var mediaKinds = map[string]bool{
 
 func sniff(encoded []byte) string {
 	for _, s := range fileSignatures {
-		if len(encoded) >= len(s.prefix) && string(encoded[:len(s.prefix)]) == s.prefix {
+		if len(encoded) >= len(s.prefix) && encoded[0] == s.prefix[0] && string(encoded[:len(s.prefix)]) == s.prefix {
 			return s.mime
 		}
 	}

@@ -15,6 +15,7 @@ type idFormat struct {
 var idFormats = []idFormat{
 	{"US social security number", "999-99-9999", nil},
 	{"US social security number", "999 99 9999|999.99.9999", func(id []byte) bool { return id[0] != '0' }},
+	{"US employer id", "99-9999999", func(id []byte) bool { return id[0] != '0' }},
 	{"US driver's licence", "A999-9999-9999|A999-999-99-999-9|A999-999-999-999|A9999-99999-99999", nil},
 	{"Canadian social insurance number", "999-999-999", luhn},
 	{"Mexican CURP", "AAAA999999AAAAAAX9", nil},
@@ -84,7 +85,7 @@ func (s *scanner) formattedID(start int) int {
 				id = append(id, c)
 			}
 		}
-		if cue := s.cue(start); cue == evidence || cue == account || cue == phone && m.mask != "999-99-9999" {
+		if cue := s.cue(start); cue == evidence || cue == account || cue == phone && len(id) <= 12 && m.mask != "999-99-9999" {
 			return 0
 		}
 		if s.scratch = id; m.check == nil || m.check(id) {

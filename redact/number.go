@@ -9,20 +9,16 @@ func (s *scanner) number(start, end int) int {
 		return s.internationalPhone(start)
 	}
 	first := s.skip(start, cDigit)
-	before, after := s.at(start-1), s.at(first)
-	if first == end && end-start <= 2 && before != ' ' && after != ' ' && after != '/' && after != ',' && after != ')' && after < 0x80 {
-		return 0 // an index or an argument, as most numbers in code are
-	}
-	if before == '$' || before == ',' && isDigit(s.at(start-2)) && first-start == 3 && after != '-' {
+	if s.isPlainNumber(start, first, end) {
 		return 0
 	}
-	if after == '.' {
+	if s.at(first) == '.' {
 		if done := s.ipv4(start); done > 0 {
 			return done
 		}
 	}
 	if d, ok := s.dateAt(start); ok {
-		if s.cue(d.start) == birth || s.hasAt(d.end, "生まれ") || s.hasAt(d.end, "出生") {
+		if s.isBirthDate(d) {
 			s.add(birth, d.start, d.end, reasonCue)
 		}
 		if d.end-d.start > first-start || s.cue(start) == birth { // eight digits could be anything
@@ -45,6 +41,26 @@ func (s *scanner) number(start, end int) int {
 		return s.cuedValue(start, end)
 	}
 	return 0
+}
+
+// isPlainNumber quickly dismisses most numbers: indexes, arguments, line
+// numbers, times and amounts. The token's first digits end at first.
+func (s *scanner) isPlainNumber(start, first, end int) bool {
+	before, after := s.at(start-1), s.at(first)
+	switch {
+	case before == '$' || after == ':' && isDigit(s.at(first+1)) && first-start <= 2:
+		return true
+	case after == '.' && first < end:
+		return end-start <= 7 && s.skip(first+1, cDigit) == end && s.at(end) != '/'
+	case first < end || end-start > 5 || after >= 0x80 || before >= 0x80:
+		return false
+	case before == ',' && isDigit(s.at(start-2)) && end-start == 3:
+		return true
+	}
+	wordBefore := before == ' ' && (isLetter(s.at(start-2)) || s.at(start-2) >= 0x80 || (s.at(start-2) == '.' || s.at(start-2) == ',') && !isDigit(s.at(start-3))) || before == '#' || before == '.'
+	continues := (after == ' ' || after == '/' || after == ')') && (isAlnum(s.at(end+1)) || s.at(end+1) >= 0x80) || (after == ',' || after == '.') && isLetter(s.at(end+2)) && s.line.codeSigns == 0 ||
+		after == ' ' && s.at(end+1) == '(' || after == ')' && isDigit(s.at(end+2)) || s.b[start] == '0' && end-start > 1
+	return !wordBefore && !continues && (end-start <= 2 || after == '\t' || before == '(' || before == '[' || start == s.line.start && after == ':')
 }
 
 func (s *scanner) longNumber(g *groups, start, end int) int {
@@ -76,10 +92,14 @@ func (s *scanner) code(start, end, i int) int {
 		}
 		// A number glued to a word: callback312-555-0176, Tel.030 1234567, tel+4930...
 		if word := s.skip(start, cLetter); word >= i-1 && s.isGluedNumber(start, word, i) && s.skip(i, cDigit|cJoin) >= end {
+			mark := len(s.edits)
 			if s.b[i-1] == '+' {
 				i--
 			}
 			if done := s.number(i, end); done > 0 {
+				if last := len(s.edits) - 1; last >= mark && s.b[i-1] == '-' && classesOf(s.b[start:word])&cLower == 0 {
+					s.edits[last].start = int32(start) // the prefix is part of the id
+				}
 				return done
 			}
 		}

@@ -1,6 +1,10 @@
 package redact
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/contentd/contentd/redact/internal/names"
+)
 
 // pairFields are the fields for which prose needs a key to say where the value
 // is. Numbers find their own cue.
@@ -56,7 +60,7 @@ func (s *scanner) pairValue(f field, sep int) int {
 		start++
 	}
 	if f == anyName || f == role {
-		s.line.mayName = s.line.mayName || s.at(start) != '\n' && (isUpper(s.at(start)) || isUpper(s.at(start+1)))
+		s.line.mayName = s.line.mayName || isUpper(s.at(start)) || isQuote(s.at(start)) && isUpper(s.at(start+1)) || s.b[sep] == ':' && isLower(s.at(start)) && names.WellKnown(s.b, start)
 		return 0
 	}
 	if quote := s.at(start); isQuote(quote) {
@@ -67,6 +71,9 @@ func (s *scanner) pairValue(f field, sep int) int {
 		if n := bytes.IndexByte(s.b[start+1:end], quote); n >= 0 {
 			end = start + 1 + n
 		}
+		if f == secret && s.hasFoldAt(s.skipBack(s.skipSpacesBack(sep), cToken, 64), string(s.b[start+1:min(end, start+12)])+"_") {
+			return 0 // SECRET_KEY = "secret"
+		}
 		return s.keyedEnd(f, start+1, end)
 	}
 	if s.at(start) <= ' ' {
@@ -76,7 +83,7 @@ func (s *scanner) pairValue(f field, sep int) int {
 	case person:
 		return s.keyedEnd(f, start, s.bareNameEnd(start))
 	case address:
-		if end := s.fieldEnd(start, sep); countDigits(s.b[start:end]) > 0 && (s.b[sep] == ':' || start == sep+1) && !bytes.ContainsAny(s.b[start:end], "=_") {
+		if end := s.fieldEnd(start, sep); (countDigits(s.b[start:end]) > 0 || s.b[sep] == ':' && s.namesStreet(start, end)) && (s.b[sep] == ':' || start == sep+1) && !bytes.ContainsAny(s.b[start:end], "=_") {
 			return s.keyedEnd(f, start, end)
 		}
 		return 0

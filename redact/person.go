@@ -52,14 +52,14 @@ func pause(text []byte) int {
 }
 
 func (s *scanner) tag(offset, stop int, threshold int16) {
-	passwords, tokens := passwordWords(), s.tagger.Tag(s.b[offset:stop])
+	tokens := s.tagger.Tag(s.b[offset:stop])
+	for _, end := range s.tagger.Watched {
+		s.spokenPassword(offset + end)
+	}
 	for i := range tokens {
 		t := &tokens[i]
 		start, end := offset+int(t.Start), offset+int(t.End)
-		switch {
-		case passwords[t.Hash>>52]:
-			s.spokenPassword(end)
-		case t.Shape == names.Ident && s.spellsName(start, end):
+		if t.Shape == names.Ident && !isDigit(s.b[end-1]) { // the pass has read those with a number
 			s.nameInID(start, end)
 		}
 		if t.Score == names.Never || s.isInCode(start, end) {
@@ -67,12 +67,32 @@ func (s *scanner) tag(offset, stop int, threshold int16) {
 		}
 		acronym := t.Shape == names.Upper && end-start <= 4
 		switch {
+		case t.Shape != names.Lower && s.isTitled(start, t):
+			t.Score = max(t.Score, sure)
+			s.addName(start, end, "a title before it", true)
+		case t.Shape == names.Lower && end-start == 1 && s.at(end) != '.', t.Score >= possible && isPlaceholder(s.b[start:end]):
 		case t.Score >= threshold && (hasNameBeside(tokens, i) || s.standsAlone(t, acronym)):
 			s.addName(start, end, reasonModel, t.Score >= sure)
 		case !s.line.redacted && !acronym && end-start > 2 && (t.Score >= possible || t.Shape != names.Lower && !t.Traits().Common()):
 			s.doubt(start, end, t.Hash)
 		}
 	}
+}
+
+// isTitled reports whether a word follows "Mrs." or the like, and is not just
+// the start of the sentence after "Elm Dr."
+func (s *scanner) isTitled(start int, t *names.Token) bool {
+	w := t.Traits()
+	return s.titleStart(start) < start && (!w.Common() || w.Get(names.Surname) >= 2)
+}
+
+// titleStart returns the start of the title before the word at start, or start.
+func (s *scanner) titleStart(start int) int {
+	gap := s.skipBack(start, cJoin|cSpace, 2)
+	if title := s.wordStart(gap); s.at(start-1) == ' ' && isCourtesyTitle(s.b[title:gap]) {
+		return title
+	}
+	return start
 }
 
 // hasNameBeside reports whether a word is one of several in a name, which is
@@ -98,9 +118,9 @@ func (s *scanner) standsAlone(t *names.Token, acronym bool) bool {
 	switch {
 	case t.Shape == names.Initial:
 		return false
-	case s.line.codeLines > 2 || s.line.codeLines > 0 && t.Shape != names.Title || s.field != none && len(s.b) < 64:
+	case s.line.isTechnical() || s.line.codeNearby > 0 && t.Shape != names.Title || s.field != none && s.field != payload && len(s.b) < 64:
 		return t.Score >= obvious || t.Score >= sure && t.Shape == names.Title && t.Traits().Get(names.Given) >= 2
-	case acronym:
+	case acronym || t.Shape == names.Upper && t.Traits().Get(names.Given) < 2:
 		return t.Score >= sure
 	}
 	return true
@@ -109,7 +129,7 @@ func (s *scanner) standsAlone(t *names.Token, acronym bool) bool {
 // isInCode reports whether a word is part of a path, a call or a dotted name.
 func (s *scanner) isInCode(start, end int) bool {
 	before, after := s.at(start-1), s.at(end)
-	if after == '-' && isDigit(s.at(end+1)) || before == '-' && isUpper(s.at(start-2)) && !isLetter(s.at(start-3)) {
+	if after == '-' && (isDigit(s.at(end+1)) || s.hasAt(end, "-ID")) || before == '-' && isUpper(s.at(start-2)) && !isLetter(s.at(start-3)) {
 		return true // BEV-001, X-Ray
 	}
 	if isUpper(s.b[start]) && before != '[' && after != '(' && (before != '.' || !isLower(s.at(start-2)) || start-1-s.wordStart(start-1) <= 3) {
@@ -122,13 +142,7 @@ func (s *scanner) isInCode(start, end int) bool {
 // addName records one word of a name. A title before it goes too, as it gives
 // away sex, marital status or profession, but has no part in the pseudonym.
 func (s *scanner) addName(start, end int, reason string, known bool) {
-	e := s.add(person, start, end, reason)
-	if s.at(start-1) == ' ' {
-		gap := s.skipBack(start, cJoin|cSpace, 2)
-		if title := s.wordStart(gap); isCourtesyTitle(s.b[title:gap]) {
-			e.start = int32(title)
-		}
-	}
+	s.add(person, start, end, reason).start = int32(s.titleStart(start))
 	if known && end-start > 2 {
 		s.known = append(s.known, names.Hash(s.b[start:end]))
 	}
@@ -136,7 +150,7 @@ func (s *scanner) addName(start, end int, reason string, known bool) {
 
 func isCourtesyTitle(word []byte) bool {
 	switch string(word) {
-	case "Mr", "Mrs", "Ms", "Miss", "Mx", "Dr", "Prof":
+	case "Mr", "Mrs", "Ms", "Miss", "Mx", "Dr", "Prof", "MR", "MRS", "DR":
 		return true
 	}
 	return false
@@ -200,7 +214,10 @@ func (s *scanner) possibleName(f field, start, end int) bool {
 		return s.unspacedName(start) == end && s.keyedName(start, end)
 	}
 	s.scratch = append(append(s.scratch[:0], lead...), value...)
-	tokens := s.tagger.Tag(s.scratch)[2:]
+	tokens := s.tagger.Tag(s.scratch)
+	if len(tokens) > 0 && tokens[0].Start == 0 {
+		tokens = tokens[2:]
+	}
 	best, words := int16(names.Never), 0
 	for i := range tokens {
 		if t := &tokens[i]; t.Shape >= names.Lower && t.Shape != names.Initial {
@@ -214,7 +231,8 @@ func (s *scanner) possibleName(f field, start, end int) bool {
 		t := &tokens[i]
 		from, to := start+int(t.Start)-len(lead), start+int(t.End)-len(lead)
 		switch {
-		case t.Shape < names.Lower || best < possible || isCourtesyTitle(s.b[from:to]):
+		case t.Shape < names.Lower || from < start || best < possible || isCourtesyTitle(s.b[from:to]):
+		case t.Shape == names.Lower && words == 1 && t.Traits().Get(names.Given) == 0: // a login
 		case best >= names.Threshold && t.Score >= possible:
 			s.addName(from, to, reasonKey, best >= sure)
 		case t.Shape != names.Lower && words <= 4:
@@ -273,7 +291,8 @@ func (s *scanner) idName(start, end int) (given, family span, ok bool) {
 	}
 	for i := start; i < end; i = family.end + 1 {
 		given, family = family, span{i, s.skip(i, cLetter)}
-		if given.end-given.start < 2 || family.end-family.start < 2 || !is(s.b[given.end], cJoin) {
+		if given.end-given.start < 2 || family.end-family.start < 2 || !is(s.b[given.end], cJoin) || isDigit(s.at(given.start-1)) ||
+			s.skip(given.start, cHex) == given.end && s.skip(family.start, cHex) >= family.end { // pieces of a UUID
 			continue
 		}
 		digits := family.end

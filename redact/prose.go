@@ -1,17 +1,24 @@
 package redact
 
-import "bytes"
+import (
+	"bytes"
+	"math/bits"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/contentd/contentd/redact/internal/names"
+)
 
 // lineState is what the pass has noticed in the current line.
 type lineState struct {
-	start     int
-	firstEdit int  // of this text; earlier edits count from another origin
-	codeLines int  // in the text so far, with each backtick counted as one
-	codeSigns int  // marks that are common in code and rare in prose
-	capital   bool // a word begins with one
-	mayName   bool // two words in a row do, or a key suggests a name
-	unspaced  bool // it has Chinese, Japanese or Korean
-	redacted  bool // it has a pseudonym
+	start      int
+	firstEdit  int  // of this text; earlier edits count from another origin
+	codeNearby int  // rises with each line of code or backtick, and falls with each line of prose
+	codeSigns  int  // marks that are common in code and rare in prose
+	capital    bool // a word begins with one
+	mayName    bool // two words in a row do, one is a well-known name, or a key suggests one
+	unspaced   bool // it has Chinese, Japanese or Korean
+	redacted   bool // it has a pseudonym
 }
 
 // prose is the one pass over plain text. It skips lower-case letters and most
@@ -26,12 +33,7 @@ func (s *scanner) prose(b []byte, f field) {
 		return
 	}
 	for i := 0; ; {
-		for i+4 <= len(b) && (classes[b[i]]|classes[b[i+1]]|classes[b[i+2]]|classes[b[i+3]])&cStop == 0 {
-			i += 4
-		}
-		for i < len(b) && classes[b[i]]&cStop == 0 {
-			i++
-		}
+		i = nextStop(b, i)
 		if i >= len(b) {
 			s.endLine(len(b))
 			return
@@ -44,7 +46,7 @@ func (s *scanner) prose(b []byte, f field) {
 		case c == '\n':
 			s.endLine(i)
 			i++
-			s.line = lineState{start: i, firstEdit: s.line.firstEdit, codeLines: s.line.codeLines}
+			s.line = lineState{start: i, firstEdit: s.line.firstEdit, codeNearby: s.line.codeNearby}
 		case c == '(':
 			if i > 0 && is(b[i-1], cToken) {
 				s.line.codeSigns++
@@ -56,7 +58,7 @@ func (s *scanner) prose(b []byte, f field) {
 		case c == ':':
 			i = s.colon(i)
 		case c == '`':
-			s.line.codeLines++
+			s.line.codeNearby = min(s.line.codeNearby+1, maxCodeNearby)
 			i++
 		case c == '@':
 			i = s.email(i)
@@ -64,10 +66,35 @@ func (s *scanner) prose(b []byte, f field) {
 			i = s.element(i)
 		default:
 			s.line.unspaced = s.line.unspaced || s.isUnspaced(i)
-			s.line.capital = s.line.capital || startsUpper(b[i:])
+			s.line.mayName = s.line.mayName || c < 0xe2 // an accent or another alphabet
 			i = s.skip(i, cHigh)
 		}
 	}
+}
+
+// stops is 1 for each byte at which the pass stops.
+var stops = func() (table [256]uint8) {
+	for c := range table {
+		if isUpper(byte(c)) || isDigit(byte(c)) || c >= utf8.RuneSelf || strings.IndexByte("\n@:=(>`", byte(c)) >= 0 {
+			table[c] = 1
+		}
+	}
+	return table
+}()
+
+// nextStop tests eight bytes with one branch.
+func nextStop(b []byte, i int) int {
+	for ; i+8 <= len(b); i += 8 {
+		w := (*[8]byte)(b[i : i+8])
+		found := stops[w[0]] | stops[w[1]]<<1 | stops[w[2]]<<2 | stops[w[3]]<<3 | stops[w[4]]<<4 | stops[w[5]]<<5 | stops[w[6]]<<6 | stops[w[7]]<<7
+		if found != 0 {
+			return i + bits.TrailingZeros8(found)
+		}
+	}
+	for i < len(b) && stops[b[i]] == 0 {
+		i++
+	}
+	return i
 }
 
 func (s *scanner) capital(i int) int {
@@ -85,6 +112,14 @@ func (s *scanner) capital(i int) int {
 		return end
 	}
 	s.line.capital = true
+	if s.line.codeNearby > 0 && end-i > 2 && names.WellKnown(s.b, i) {
+		s.line.mayName = true
+	}
+	if before == ' ' && s.line.mayName && end-i >= 4 && end-i <= 9 {
+		if done := s.numberlessStreet(i, end); done > 0 {
+			return done
+		}
+	}
 	if s.at(end) == ' ' {
 		s.line.mayName = s.line.mayName || isUpper(s.at(end+1))
 		if s.b[i] == 'B' {
@@ -127,7 +162,7 @@ func (s *scanner) token(i int) int {
 	if s.at(next) == '@' && s.domainEnd(next+1) > 0 {
 		return next
 	}
-	if s.at(next) == '/' || end-start >= 16 {
+	if end-start >= 16 || end-start >= 2 && s.at(next) == '/' && len(s.b)-start >= 64 {
 		if done := s.bareFile(start); done > 0 {
 			return max(next, done)
 		}
@@ -145,25 +180,37 @@ func (s *scanner) token(i int) int {
 
 // endLine runs the detectors that need a whole line.
 func (s *scanner) endLine(end int) {
-	line := s.b[s.line.start:end]
+	l, line := &s.line, s.b[s.line.start:end]
 	if len(line) < 2 {
 		s.table.columns = 0
 		return
 	}
-	indented := is(line[0], cSpace) || s.line.start > 0 && (line[0] == '+' || isDigit(line[0])) && bytes.Contains(line[:min(len(line), 10)], []byte("  "))
-	code := s.line.codeSigns > 0 && (indented || s.line.codeSigns > 1 && s.line.codeSigns*30 > len(line))
-	if code {
-		s.line.codeLines++
+	indented := is(line[0], cSpace) || l.start > 0 && len(line) > 4 && (line[0] == '+' || line[0] == '-') && line[2] == ' ' && line[3] == ' '
+	code := l.codeSigns > 0 && (indented || l.codeSigns > 1 && l.codeSigns*30 > len(line))
+	switch {
+	case code:
+		l.codeNearby = min(l.codeNearby+1, maxCodeNearby)
+	case !indented && l.codeNearby > 0 && len(line) > 40:
+		l.codeNearby--
 	}
-	if s.table.columns > 0 || !code && end < len(s.b) {
-		s.tableLine(s.line.start, end)
+	if s.table.columns > 0 || !code && end < len(s.b) && !(indented && l.isTechnical()) {
+		s.tableLine(l.start, end)
 	}
-	if s.line.unspaced {
-		s.unspacedLine(s.line.start, end)
+	if l.unspaced {
+		s.unspacedLine(l.start, end)
 	}
 	switch {
 	case s.field == label || s.field == tool:
-	case s.line.mayName, !code && (s.line.capital || !indented):
-		s.words(s.line.start, end, code)
+	case l.mayName:
+		s.words(l.start, end, code)
+	case code || indented && !l.capital:
+	case !l.isTechnical() || bytes.Contains(line, []byte("password ")):
+		s.words(l.start, end, code)
 	}
 }
+
+const maxCodeNearby = 8
+
+// isTechnical reports whether the line is among code, where reading every word
+// would cost much and find mostly identifiers.
+func (l *lineState) isTechnical() bool { return l.codeNearby > 2 }

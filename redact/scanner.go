@@ -74,6 +74,7 @@ func (rs *RuleSet) scanner(o Options) *scanner {
 	s, ok := rs.scanners.Get().(*scanner)
 	if !ok {
 		s = &scanner{rules: rs}
+		s.tagger.Watch(passwordWords())
 	}
 	s.options, s.off = o, rs.off
 	return s

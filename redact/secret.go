@@ -46,7 +46,7 @@ var keyPrefixes = sync.OnceValue(func() *[128][]keyPrefix {
 func (s *scanner) providerKey(start, end int) int {
 	token, name := s.b[start:end], ""
 	for _, p := range keyPrefixes()[token[0]] {
-		if len(token) >= len(p.prefix)+p.rest && s.hasAt(start, p.prefix) && !readsAsWords(token[len(p.prefix):]) {
+		if len(token) >= len(p.prefix)+p.rest && s.hasAt(start, p.prefix) && (!readsAsWords(token[len(p.prefix):]) || p.rest < 16 && countDigits(token) > 2) {
 			name = p.name
 		}
 	}
@@ -300,29 +300,32 @@ func isCopula(word []byte) bool {
 	return false
 }
 
-// passwordWords holds the hashes of the words that may end a secret's cue. A
-// collision only costs a look in the vocabulary.
-var passwordWords = sync.OnceValue(func() *[1 << 12]bool {
-	set := new([1 << 12]bool)
+// passwordWords are the words that may end a secret's cue.
+var passwordWords = sync.OnceValue(func() *names.WordSet {
+	set := new(names.WordSet)
 	for _, row := range terms {
 		for phrase := range strings.SplitSeq(row.list, ",") {
-			if words := strings.Fields(phrase); row.field == secret && row.use&inProse != 0 {
-				set[names.Hash([]byte(words[len(words)-1]))>>52] = true
+			if words := strings.Fields(phrase); row.field == secret && row.use&inProse != 0 && isLetter(words[len(words)-1][0]) {
+				set.Add(words[len(words)-1])
 			}
 		}
 	}
+	set.Add("contraseña hasło") // as far as their first accent
 	return set
 })
 
 // spokenPassword reads "password for the portal is hunter2", from the end of
 // what may be its cue.
 func (s *scanner) spokenPassword(cueEnd int) {
+	if c := s.at(cueEnd); c != ' ' && c != ',' {
+		return
+	}
 	if t, _ := s.termBefore(cueEnd, inProse); t.cue != secret {
 		return
 	}
 	announced := false
-	for i, words := cueEnd, 0; words < 7 && s.at(i) == ' '; words++ {
-		start := i + 1
+	for i, words := cueEnd, 0; words < 7 && (s.at(i) == ' ' || s.hasAt(i, ", ")); words++ {
+		start := s.skipSpaces(i + 1)
 		quote := s.at(start)
 		if isQuote(quote) && (announced || words == 0) {
 			if n := bytes.IndexByte(s.b[start+1:s.lineEnd(start+1, 128)], quote); n >= 3 {
@@ -334,14 +337,14 @@ func (s *scanner) spokenPassword(cueEnd int) {
 			start += 2
 		}
 		i = s.secretEnd(start)
-		if start > cueEnd+1 && s.hasAt(i-2, "**") && s.at(start-1) == '*' {
+		if s.hasAt(i-2, "**") && s.at(start-1) == '*' {
 			i = max(i-2, start)
 		}
-		if (announced || words == 0) && isPassword(s.b[start:i], announced, announced && s.at(i) != ' ') && !s.isQuantity(start, i) {
+		if (announced || words == 0) && isPassword(s.b[start:i], announced, s.at(i) != ' ') && !s.isQuantity(start, i) {
 			s.claim(secret, start, i, reasonCue)
 			return
 		}
-		if announced = isCopula(s.b[start:i]) || s.at(i) == ':'; s.at(i) == ':' {
+		if announced = isCopula(s.b[start:i]) || s.at(i) == ':' || s.hasAt(start, "- "); s.at(i) == ':' {
 			i++
 		}
 	}
@@ -359,10 +362,10 @@ func isPassword(word []byte, announced, last bool) bool {
 		return announced || kinds&cLetter != 0 && len(word) >= 6
 	case bytes.ContainsAny(stem, "!@#$%^&*+") || classChanges(stem) >= 3:
 		return true
-	case !announced || kinds&cHigh != 0:
+	case !announced && !last || kinds&cHigh != 0:
 		return false
 	}
 	w := names.Lookup(stem)
 	rare := w.Get(names.Frequency) <= 1 && w.Get(names.Foreign) == 0 && !bytes.HasSuffix(stem, []byte("ed")) && !bytes.Contains(stem, []byte("-"))
-	return rare && len(stem) >= 6 && (last || w == 0)
+	return rare && len(stem) >= 6 && (last || w == 0) && (announced || w.Get(names.Frequency) == 0 && kinds&(cOther|cUpper) == 0 && !bytes.HasSuffix(stem, []byte("s")))
 }

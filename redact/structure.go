@@ -74,7 +74,7 @@ func (s *scanner) members(b []byte, i, base int) int {
 	for i < len(b) && s.err == nil {
 		switch c := b[i]; c {
 		case ' ', ',', '\n', '\t', '\r':
-			i++
+			i = skipBlank(b, i+1)
 			continue
 		case '{', '[':
 			if c == '[' && pseudonymLen(b[i:]) > 0 {
@@ -98,12 +98,13 @@ func (s *scanner) members(b []byte, i, base int) int {
 			}
 		case '"', '\'':
 			end, decoded := s.readString(b, i+1, c)
-			if next := skipBlank(b, end+1); next < len(b) && b[next] == ':' {
+			next := skipBlank(b, end+1)
+			if next < len(b) && b[next] == ':' {
 				member, f = i, s.memberKey(b, i+1, end, decoded)
-				i = next + 1
+				i = skipBlank(b, next+1)
 				continue
 			}
-			if !endsValue(b, end+1) {
+			if !endsValue(b, next) {
 				return member
 			}
 			s.stringValue(b, i+1, end, decoded, f)

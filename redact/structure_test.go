@@ -128,8 +128,8 @@ func TestValidJSONStaysValid(t *testing.T) {
 func TestAnyTextIsRedactedOnce(t *testing.T) {
 	r := defaults(t)
 	rapid.Check(t, func(t *rapid.T) {
-		text := anyText.Draw(t, "text")
-		holds(t, r, []byte(text))
+		holds(t, r, []byte(anyText.Draw(t, "glued")))
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 8).Draw(t, "pieces"), " ")
 		once := run(t, r, text)
 		require.Equal(t, once, run(t, r, once))
 	})

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,16 +19,24 @@ const (
 )
 
 var (
-	beforeNames = []string{"我叫", "他叫", "她叫", "名叫", "我是", "名字是", "名字叫", "姓名是", "联系人是", "收件人是", "名前は", "氏名は", "이름은 ", "저는 "}
+	beforeNames = []string{"我叫", "他叫", "她叫", "名叫", "我是", "名字是", "名字叫", "姓名是", "联系人是", "客户", "患者", "乘客", "收件人是", "名前は", "氏名は", "이름은 ", "저는 "}
 	afterNames  = []string{"先生", "女士", "小姐", "さん", "様", "さま", "と申します", "님", " 님", " 씨"}
 	// notNames take a title too.
 	notNames = []string{"客", "皆", "奥", "同", "仕", "多", "模", "神", "王", "業者", "担当者", "患者", "店員", "고객", "손", "선생", "사장"}
 )
 
+// cueOpenings rules out, by its second and third bytes, most text that opens no cue.
+var cueOpenings = func() (set [256]bool) {
+	for _, cue := range slices.Concat(beforeNames, afterNames) {
+		set[cue[1]^cue[2]<<1] = true
+	}
+	return set
+}()
+
 // unspacedLine finds the names and addresses in a line of such text.
 func (s *scanner) unspacedLine(start, end int) {
 	for i := start; i < end; i++ {
-		if !s.isUnspaced(i) && s.b[i] != ' ' {
+		if !s.isUnspaced(i) && s.b[i] != ' ' || !cueOpenings[s.at(i+1)^s.at(i+2)<<1] {
 			continue
 		}
 		for _, cue := range beforeNames {

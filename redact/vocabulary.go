@@ -11,7 +11,7 @@ type use uint8
 const (
 	inKeys  use = 1 << iota // JSON keys, labels, headers
 	inProse                 // shortly before a value
-	near                    // only within two words of it
+	near                    // only directly before it
 	leads                   // the last word of a longer term, so look further back
 
 	both = inKeys | inProse
@@ -44,7 +44,7 @@ var terms = []struct {
 		contact number, contact no, callback number, home number, work number, office number, my number, her number, his number, direct line,
 		telefono, telefonos, celular, movil, tlf, telf, fono, numero de contacto, mi numero, mon numero, meu numero, meine nummer,
 		telefon, telefonnummer, handy, handynummer, mobil, mobilnummer, rufnummer, festnetz, telefone, telemovel, cellulare,
-		telefoon, telefoonnummer, mobiel, puhelin, телефон, тел, 电话, 電話, 手机, 手機, 联系方式, 聯絡方式, 携帯, 連絡先, 전화, 휴대폰, 연락처`},
+		telefoon, telefoonnummer, mobiel, puhelin, телефон, тел, 电话, 号码, 電話, 手机, 手機, 联系方式, 聯絡方式, 携帯, 連絡先, 전화, 휴대폰, 연락처`},
 	{phone, inProse, `call, calls, called, calling, dial, ring, text me, texted, sms, reach, reached, reachable, contact, contacted, voicemail, callback, answering,
 		message to, messages to, llamar, llame, llamame, llameme, llamarme, contactar, appeler, appelez, joindre, joignable, rappeler,
 		anrufen, rufen, erreichbar, erreichen, ligar, ligue, chiamare, bellen`},
@@ -58,7 +58,7 @@ var terms = []struct {
 	{postcode, inKeys, `house number, building number, street number, apartment, apt, hausnummer`},
 	{city, inKeys, `city, town, locality, suburb, ciudad, ville, stadt, ort, cidade, citta`},
 	{card, both, `card, card number, cardnumber, credit card, debit card, cc, ccn, cc number, visa, mastercard, amex, maestro, tarjeta, carte, carte bancaire,
-		karte, kreditkarte, kartennummer, kreditkartennummer, cartao, carta, карта, 卡号, 信用卡, 银行卡, カード, 카드`},
+		karte, kreditkarte, kartennummer, kreditkartennummer, cartao, carta, карта, 卡号, 卡号码, 信用卡, 银行卡, カード, 카드`},
 	{iban, both, `iban`},
 	{account, both, `account number, account no, account num, acct, bank account, checking account, savings account, routing, routing number, aba, sort code, bsb, bban,
 		transit number, clabe, cbu, cci, numero de cuenta, cuenta bancaria, numero de compte, compte bancaire, rib, kontonummer, bankleitzahl, blz,
@@ -75,7 +75,7 @@ var terms = []struct {
 		personalausweis, personalausweisnummer, reisepass, reisepassnummer, passnummer, fuhrerschein, fuhrerscheinnummer, ahv,
 		cpf, cnpj, cnh, passaporte, contribuinte, cartao de cidadao, codice fiscale, passaporto, patente, bsn, burgerservicenummer, paspoort, rijbewijs,
 		pesel, personnummer, fodselsnummer, cpr, henkilotunnus, hetu, rodne cislo, cnp, oib, kimlik, tckn, паспорт, инн, снилс,
-		身份证, 身分證, 身份證, 护照, 護照, 驾驶证, 税号, 社保, マイナンバー, 個人番号, パスポート, 旅券, 免許, 주민등록번호, 여권, 운전면허`},
+		身份证, 身份证号, 身份证号码, 护照号码, 证件号, 证件号码, 身分證, 身份證, 护照, 護照, 驾驶证, 税号, 社保, マイナンバー, 個人番号, パスポート, 旅券, 免許, 주민등록번호, 여권, 운전면허`},
 	{nationalID, both | near, `tin, sin, dl, rg, nip, nik, pan, license, licence, licencia`},
 	{ip, both, `ip, ipv, ip address, ip addr, remote addr, forwarded for, direccion ip, adresse ip`},
 	{ip, inProse | near, `host, server, from, dns, ping, gateway`},
@@ -101,7 +101,7 @@ var terms = []struct {
 		claim, case, issue, receipt, isbn, ean, upc, gtin, imei, iccid, part number, batch, trace, span, request id, timestamp, created, amount, price, total, balance, gift card,
 		commit, sha, hash, checksum, digest, page token, next token, continuation token, idempotency key, cache key, public key, primary key, partition key,
 		pedido, orden, factura, seguimiento, producto, reserva, commande, facture, suivi, bestellung, bestellnummer, rechnung, rechnungsnummer, sendungsnummer,
-		encomenda, fatura, rastreio, ordine, 订单, 单号, 注文, 주문`},
+		encomenda, fatura, rastreio, ordine, 订单, 单号, 订单号码, 注文, 주문`},
 	{version, both, `version, versions, ver, v, release, build, firmware, section, chapter, kernel, oid, user agent`},
 	{label, inKeys, `role, type, kind, status, model, format, finish reason, modality, encoding, provider, system fingerprint, method, currency, color, colour, brand,
 		category, country, state, province, region, origin, destination, timezone, language, locale, ai agent name`},

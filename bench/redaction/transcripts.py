@@ -73,7 +73,7 @@ def score(binary: str, path: Path, errors: bool) -> Counter[str]:
         after = list(members([results[json.dumps(m, ensure_ascii=False)][0] for m in messages]))
         total["broken"] += sum(v == "<json>" for _, v in before) + len(messages)
         total["broken"] -= sum(v == "<json>" for _, v in after)
-        keyed = {v for k, v in before if PERSONAL.search(k) and v not in ("", "None")}
+        keyed = {v for k, v in before if PERSONAL.search(k) and v not in ("", "None", "YYYY-MM-DD")}
         for counter, pairs in ("keyed", before), ("keyed_left", after):
             left = [(k, v) for k, v in pairs if PERSONAL.search(k) and v in keyed]
             total[counter] += len(left)
@@ -84,7 +84,9 @@ def score(binary: str, path: Path, errors: bool) -> Counter[str]:
             total["mentions_left"] += count(value, after)
             if errors and count(value, after):
                 print("left:", [t[max(t.find(value) - 50, 0) :][:90] for _, t in after if value in t][:1])
-        for value in {v for k, v in before if EVIDENCE.search(k) and len(v) > 4} - keyed:
+        # A model may pass a user's id, which spells out a name, as a reservation's.
+        users = {v for k, v in before if k == "user_id"}
+        for value in {v for k, v in before if EVIDENCE.search(k) and len(v) > 4} - keyed - users:
             wanted, kept = count(value, before), count(value, after)
             total.update(evidence=wanted, evidence_lost=max(wanted - kept, 0))
             if errors and kept < wanted:

@@ -1,18 +1,16 @@
 package names
 
-const featureCount = 43
+const featureCount = 45
 
 // describe fills g.features for the token at i. Changing it means retraining.
 func (g *Tagger) describe(i int) {
 	t, p1, p2, n1, n2 := &g.tokens[i], &g.tokens[i-1], &g.tokens[i-2], &g.tokens[i+1], &g.tokens[i+2]
 	w, wp, wn := t.Traits(), p1.Traits(), n1.Traits()
-	if g.style == 0 {
-		g.style = g.lineStyle()
-	}
 	first, last := g.capitalisedRun(i)
 	var (
 		shape    = uint64(t.Shape)
 		cased    = shape<<3 | w.Get(Casing)
+		style    = g.style(i)
 		self     = t.summary()
 		rough    = bit(t.Shape == Lower)<<1 | bit(w.Common())
 		opens    = bit(p1.Shape == edge || p1.Hash == '.' || p1.Hash == '!' || p1.Hash == '?')
@@ -22,10 +20,10 @@ func (g *Tagger) describe(i int) {
 		ending   = load(g.line, int(max(t.Start, t.End-3)))&0xffffff | 0x202020
 		opening  = load(g.line, int(t.Start))&0xffffff | 0x202020
 	)
-	for k, f := range [featureCount][2]uint64{
+	pairs := [featureCount][2]uint64{
 		// The word itself.
 		{cased, opens},
-		{cased, g.style},
+		{cased, style},
 		{cased, w.Get(Person)},
 		{cased, w.Get(Opinion)},
 		{cased, w.Get(Given)},
@@ -35,7 +33,7 @@ func (g *Tagger) describe(i int) {
 		{shape, w.Get(Given)<<4 | w.Get(Surname)<<2 | w.Get(Forename)},
 		{shape, w.Get(Person)<<3 | w.Get(Opinion)},
 		{rough, w.Get(Cluster)},
-		{shape<<4 | g.style>>3, w.Get(Foreign)<<2 | w.Get(Given)},
+		{shape<<4 | style>>3, w.Get(Foreign)<<2 | w.Get(Given)},
 		{shape, uint64(min(t.End-t.Start, 12))},
 		{unlisted, ending},
 		{unlisted, ending >> 8},
@@ -54,6 +52,8 @@ func (g *Tagger) describe(i int) {
 		{p2.class(), 0},
 		{n2.class(), 0},
 		{uint64(p1.Shape)<<4 | uint64(n1.Shape), shape<<2 | joins},
+		{p1.mark()<<8 | bit(n1.glued), n1.mark()*prime + bit(w.Common())<<4 + shape},
+		{p1.mark()<<1 | bit(p2.Shape >= Lower && introducers.has(keyAt(g.line, int(p2.Start))) != 0), self},
 		// Whether they and it look like one name.
 		{self, p1.summary()},
 		{self, n1.summary()},
@@ -70,7 +70,9 @@ func (g *Tagger) describe(i int) {
 		{g.tokens[first-1].Hash, 0},
 		{g.tokens[last+1].class(), 0},
 		{uint64(i-first)<<4 | uint64(last-i), shape},
-	} {
+	}
+	for k := range pairs {
+		f := &pairs[k]
 		g.features[k] = uint32((f[0]*prime + f[1] + uint64(k)<<40) * 0xd6e8feb86659fd93 >> 47)
 	}
 }
@@ -115,28 +117,26 @@ func (g *Tagger) capitalisedRun(i int) (first, last int) {
 	return first, last
 }
 
-// lineStyle says, from the line's first words, how much a capital means in it
-// (bits 0 to 2, never zero) and whether it is in another language (bit 3).
-func (g *Tagger) lineStyle() uint64 {
-	var words, capitals, foreign int
-	for i := margin; i < min(len(g.tokens), 24); i++ {
-		if t := &g.tokens[i]; t.Shape >= Lower {
+// style says, from the words nearby, how much a capital means there (bits 0 to
+// 2) and whether they are in another language (bit 3).
+func (g *Tagger) style(i int) uint64 {
+	var words, capitals, foreign uint64
+	for j := max(i-4, 0); j < min(i+5, len(g.tokens)); j++ {
+		if t := &g.tokens[j]; t.Shape >= Lower {
 			words++
-			capitals += int(bit(t.Shape != Lower))
-			if words <= 8 && t.End-t.Start <= 5 {
-				foreign += int(bit(t.Traits().Get(Foreign) == 3 && t.Traits().Get(Frequency) < 3))
+			capitals += bit(t.Shape != Lower)
+			if t.End-t.Start <= 4 {
+				foreign |= bit(t.Traits().Get(Foreign) == 3 && t.Traits().Get(Frequency) < 3 && j != i)
 			}
 		}
 	}
-	style := bit(foreign >= 2) << 3
 	switch {
 	case capitals == 0:
-		return style | 1
+		return foreign<<3 | 1
 	case words <= 3:
-		return style | 2
+		return foreign<<3 | 2
 	case capitals*3 > words*2:
-		return style | 3
-	default:
-		return style | 4
+		return foreign<<3 | 3
 	}
+	return foreign<<3 | 4
 }

@@ -4,6 +4,7 @@ import (
 	_ "embed" // the lexicon is read in place, so it costs nothing at start-up
 	"encoding/binary"
 	"math/bits"
+	"unicode/utf8"
 )
 
 // Traits packs what the lexicon knows of a word. It is zero for an unknown one.
@@ -42,11 +43,11 @@ func (t Traits) Common() bool {
 
 // nameInLowerCase reports whether the word may be a name with no capital to say so.
 func (t Traits) nameInLowerCase() bool {
-	return !t.Common() && t.Get(Casing) > 0 &&
+	return !t.Common() && t.Get(Casing) > 0 && t.Get(Person) >= 3 &&
 		(t.Get(Given) >= 2 || t.Get(Opinion) > 0 && t.Get(Person) >= 5 || t.Get(Opinion) == 6)
 }
 
-// The lexicon is a Bloom filter of the words that pass nameInLowerCase, small
+// The lexicon is a Bloom filter of the ASCII words that pass nameInLowerCase, small
 // enough to stay in cache, then a hash table. Each bucket has eight 16-bit
 // fingerprints and eight Traits, and spills into the next when it is full.
 const (
@@ -70,7 +71,10 @@ func homeBucket(hash uint64, table []byte) int {
 func lookup(hash uint64) Traits {
 	const lanes = 0x0001000100010001
 	table, want := lexicon[filterBytes:], uint64(fingerprint(hash))*lanes
-	for at := homeBucket(hash, table); ; at = (at + bucketBytes) % len(table) {
+	for at := homeBucket(hash, table); ; at += bucketBytes {
+		if at == len(table) {
+			at = 0
+		}
 		bucket := table[at : at+bucketBytes]
 		for half := 0; half < slots; half += 4 {
 			x := binary.LittleEndian.Uint64(bucket[2*half:]) ^ want
@@ -85,12 +89,12 @@ func lookup(hash uint64) Traits {
 	}
 }
 
-func filterBits(hash uint64) (at int, mask byte) {
-	return int(hash >> 48), 1<<(hash&7) | 1<<(hash>>3&7) | 1<<(hash>>6&7)
+func filterBits(key uint64) (at uint16, mask byte) {
+	return uint16(key >> 48), 1<<(key>>45&7) | 1<<(key>>42&7) | 1<<(key>>39&7)
 }
 
-func inFilter(hash uint64) bool {
-	at, mask := filterBits(hash)
+func inFilter(key uint64) bool {
+	at, mask := filterBits(key)
 	return lexicon[at]&mask == mask
 }
 
@@ -106,8 +110,8 @@ func Pack(entries []Entry) []byte {
 	table := packed[filterBytes:]
 	for _, e := range entries {
 		hash := Hash([]byte(e.Word))
-		if e.Traits.nameInLowerCase() {
-			at, mask := filterBits(hash)
+		if e.Traits.nameInLowerCase() && len(e.Word) == utf8.RuneCountInString(e.Word) {
+			at, mask := filterBits(keyAt([]byte(e.Word), 0))
 			packed[at] |= mask
 		}
 		at, slot := homeBucket(hash, table), 0

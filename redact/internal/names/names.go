@@ -5,7 +5,6 @@ package names
 
 import (
 	_ "embed" // the model's weights
-	"strings"
 )
 
 const (
@@ -31,30 +30,35 @@ var weights []byte
 type Tagger struct {
 	// Learn, which only the trainer sets, scores features in the model's place.
 	Learn func(t *Token, features []uint32) int16
+	// Watched is explained at Watch.
+	Watched []int
 
+	looksFor *WordSet
+	plain    [1 << 12]uint64 // recent short words that proved to be no candidates
+	padded   [block + 8]byte
 	line     []byte
 	tokens   []Token
-	style    uint64 // of the line, once a candidate has needed it
 	features [featureCount]uint32
 }
 
-// Tag splits a line of less than 2 GiB into tokens, and scores them. They are
-// valid until the next call.
+// beyond pads each stretch of tokens.
+var beyond = Token{Score: Never, looked: true}
+
+// Tag returns, scored, the tokens around each word that may be a name, in a line
+// of less than 2 GiB. They are valid until the next call.
 func (g *Tagger) Tag(line []byte) []Token {
-	beyond := Token{Score: Never, looked: true}
-	g.tokens = append(tokenize(append(g.tokens[:0], beyond, beyond), line), beyond, beyond)
-	g.line, g.style = line, 0
+	g.tokens, g.Watched = append(g.tokens[:0], beyond, beyond), g.Watched[:0]
+	if g.screen(line); len(g.tokens) == margin {
+		return nil
+	}
+	g.line = line
 	tokens, found := g.tokens, false
 	for i := margin; i < len(tokens)-margin; i++ {
-		t, before := &tokens[i], &tokens[i-1]
-		if t.Shape < Lower {
-			continue
-		}
-		if t.Shape == Lower && !inFilter(t.Hash) && !before.IsName() && !introduces(before) {
-			continue
-		}
-		if g.isCandidate(i) {
+		if t := &tokens[i]; t.Shape >= Lower && g.isCandidate(i) {
 			t.Score = g.score(i)
+			if first := &tokens[i-2]; tokens[i-1].Hash == '-' && tokens[i-1].glued && t.glued && first.IsName() && first.Shape == t.Shape && t.Traits().Get(Surname) > 0 {
+				t.Score = max(t.Score, Threshold) // a double-barrelled name
+			}
 			found = found || t.IsName()
 		}
 	}
@@ -78,26 +82,28 @@ func (t *Token) Traits() Traits {
 	return t.traits
 }
 
-// isCandidate spares the model the words that are plainly no name.
+// isCandidate is mayBeName, with what the neighbouring words add to it.
 func (g *Tagger) isCandidate(i int) bool {
-	t, before := &g.tokens[i], &g.tokens[i-1]
-	if before.Hash == '.' || before.Hash == '-' || before.Hash == ':' {
+	t, before, after := &g.tokens[i], &g.tokens[i-1], &g.tokens[i+1]
+	if before.Hash == '.' || before.Hash == '-' || before.Hash == ':' || before.Hash == ',' || before.Hash == hashOfIs {
 		before = &g.tokens[i-2]
 	}
-	traits := t.Traits()
-	led := before.IsName() || introduces(before)
+	named := g.tokens[i-1].IsName() || before.IsName() && g.tokens[i-1].Shape == mark && (t.Shape != Lower || g.tokens[i-1].Hash != ',')
+	led := named || before.Shape >= Lower && introducers.has(keyAt(g.line, int(before.Start))) != 0
 	switch t.Shape {
 	case Lower:
-		return traits.nameInLowerCase() || led && (!traits.Common() || traits.Get(Given) >= 2 ||
-			before.IsName() && (traits.Get(Surname) >= 2 || g.tokens[i+1].Shape == Title && t.End-t.Start <= 3))
+		if !led && !inFilter(keyAt(g.line, int(t.Start))) && !t.unusual {
+			return false
+		}
+		particle := after.Shape == Title && t.End-t.Start <= 3
+		return t.mayBeName(led) || named && (particle || t.Traits().Get(Surname) >= 2)
 	case Initial:
-		return led || g.tokens[i+1].Hash == '.'
-	case Upper, Mixed:
-		return led || traits.Get(Person) >= 4 || traits.Get(Given) >= 2 || traits.Get(Surname) >= 1 && !traits.Common()
-	default:
-		return led || !traits.Common() || traits.Get(Person) >= 3 || traits.Get(Given) >= 1 || traits.Get(Surname) >= 2
+		return led || after.Hash == '.'
 	}
+	return named || t.mayBeName(led) || after.Shape == Title && t.Traits().Get(Given) >= 1
 }
+
+var hashOfIs = Hash([]byte("is"))
 
 func (g *Tagger) score(i int) int16 {
 	g.describe(i)
@@ -122,16 +128,3 @@ func (g *Tagger) extendBack(i int) {
 		t.Score = max(t.Score, Threshold)
 	}
 }
-
-// introducers are the words after which any word may be a name. A collision
-// only sends one more word to the model.
-var introducers = func() (set [1 << 12]bool) {
-	const words = `name names named called nombre llamo soy appelle nom suis heiße heisse bin nome chamo sou chiamo
-		mr mrs ms miss dr prof sr sra srta herr frau mme monsieur madame senor senora dear hi hey hello thanks im am m is`
-	for word := range strings.FieldsSeq(words) {
-		set[Hash([]byte(word))>>52] = true
-	}
-	return set
-}()
-
-func introduces(t *Token) bool { return introducers[t.Hash>>52] }

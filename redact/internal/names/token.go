@@ -33,10 +33,11 @@ type Token struct {
 	traits     Traits
 	// Score is the log-odds that the token is part of a name, in units of
 	// 1/Scale, or Never.
-	Score  int16
-	Shape  Shape
-	glued  bool // no space before it
-	looked bool // traits is filled
+	Score   int16
+	Shape   Shape
+	glued   bool // no space before it
+	unusual bool // not plain ASCII letters
+	looked  bool // traits is filled
 }
 
 const (
@@ -80,6 +81,11 @@ func isAccent(r rune) bool { return r >= 0x300 && r < 0x370 }
 
 // Hash returns the hash under which the lexicon keeps word, however it is cased.
 func Hash(word []byte) uint64 {
+	if len(word) > 0 {
+		if end, _, hash := asciiWord(word, 0); end == len(word) {
+			return hash
+		}
+	}
 	var buf [64]byte
 	folded := Fold(buf[:0], word)
 	var h uint64
@@ -94,57 +100,87 @@ func Hash(word []byte) uint64 {
 // load reads eight bytes, with zeros past the end.
 func load(b []byte, i int) uint64 {
 	if i+8 <= len(b) {
-		return binary.LittleEndian.Uint64(b[i:])
+		return binary.LittleEndian.Uint64(b[i : i+8])
 	}
+	return loadTail(b, i)
+}
+
+func loadTail(b []byte, i int) uint64 {
 	if len(b) >= 8 {
 		return binary.LittleEndian.Uint64(b[len(b)-8:]) >> (8 * uint(i+8-len(b)))
 	}
-	var chunk [8]byte
-	copy(chunk[:], b[i:])
-	return binary.LittleEndian.Uint64(chunk[:])
+	var x uint64
+	for k, c := range b[i:] {
+		x |= uint64(c) << (8 * k & 63)
+	}
+	return x
+}
+
+// letterFlags sets the top bit of each byte of x that is an ASCII letter.
+func letterFlags(x uint64) uint64 {
+	low := (x | 0x20*ones) &^ highs
+	return (low + (0x80-'a')*ones) &^ (low + (0x7f-'z')*ones) &^ x & highs
 }
 
 // leadingLetters counts the ASCII letters that open x, and masks them.
 func leadingLetters(x uint64) (n int, mask uint64) {
-	low := (x | 0x20*ones) &^ highs
-	others := ^((low + (0x80-'a')*ones) &^ (low + (0x7f-'z')*ones) &^ x) & highs
-	n = bits.TrailingZeros64(others) >> 3
-	return n, 1<<(8*uint(n)) - 1
+	others := letterFlags(x) ^ highs
+	return bits.TrailingZeros64(others) >> 3, (others&-others)>>7 - 1
 }
 
-// tokenize appends the tokens of line. Plain ASCII words, which are most of
-// any text, are measured, cased and hashed eight bytes at a time.
-func tokenize(tokens []Token, line []byte) []Token {
-	glued := false
-	for i := 0; i < len(line); {
+// asciiWord measures, cases and hashes the ASCII letters at i, eight at a time.
+// If there are none, its shape is mark.
+func asciiWord(line []byte, i int) (end int, shape Shape, hash uint64) {
+	capitals := 0
+	for end = i; ; {
+		x := load(line, end)
+		n, mask := leadingLetters(x)
+		if n > 0 {
+			end, hash = end+n, mix(hash, (x|0x20*ones)&mask)
+			capitals += bits.OnesCount64(^x & mask & (0x20 * ones))
+		}
+		if n < 8 {
+			return end, shapeOf(capitals, end-i-capitals, line[i]-'A' < 26), hash
+		}
+	}
+}
+
+func shapeOf(upper, lower int, startsUpper bool) Shape {
+	switch {
+	case upper == 0 && lower == 0:
+		return mark
+	case upper == 0:
+		return Lower
+	case lower == 0 && upper == 1:
+		return Initial
+	case lower == 0:
+		return Upper
+	case upper == 1 && startsUpper:
+		return Title
+	}
+	return Mixed
+}
+
+// tokenize appends the tokens of line from i on.
+func tokenize(tokens []Token, line []byte, i int) []Token {
+	for glued := false; i < len(line); {
 		c := line[i]
 		if c <= ' ' {
 			glued = false
 			i++
 			continue
 		}
-		x := load(line, i)
-		n, mask := leadingLetters(x)
-		capitals := ^x & mask & (0x20 * ones)
-		hash := mix(0, (x|0x20*ones)&mask)
-		if n == 8 {
-			x = load(line, i+8)
-			if more, mask := leadingLetters(x); more > 0 {
-				n, hash = n+more, mix(hash, (x|0x20*ones)&mask)
-				capitals |= ^x & mask & (0x20 * ones) << 1
+		end, shape, hash, unusual := i+1, mark, uint64(c), false
+		if continuesWord[c] {
+			end, shape, hash = asciiWord(line, i)
+			if end < len(line) && (continuesWord[line[end]] || shape == Initial) {
+				end, shape, hash = unusualToken(line, i)
+				unusual = true
 			}
 		}
-		end, shape := i+n, Lower+Shape(capitals>>5&1)
-		switch {
-		case n == 0 && !continuesWord[c] || c == '\'':
-			end, shape, hash = i+1, mark, uint64(c)
-		case capitals > 0x20 || n == 1 && capitals != 0 || end < len(line) && continuesWord[line[end]]:
-			end, shape, hash = unusualToken(line, i)
-		}
-		tokens = append(tokens, Token{Hash: hash, Start: int32(i), End: int32(end), Score: Never, Shape: shape, glued: glued})
+		tokens = append(tokens, Token{Hash: hash, Start: int32(i), End: int32(end), Score: Never, Shape: shape, glued: glued, unusual: unusual})
 		glued = end >= len(line) || line[end] != ' '
-		i = end
-		if !glued {
+		if i = end; !glued {
 			i++
 		}
 	}
@@ -166,6 +202,8 @@ scan:
 	for end < len(line) {
 		r, size := utf8.DecodeRune(line[end:])
 		switch {
+		case r >= 'a' && r <= 'z':
+			lower++
 		case r > 0x2000:
 			break scan
 		case unicode.IsLower(r):
@@ -189,16 +227,6 @@ scan:
 		return end, number, '0'
 	case other > 0:
 		return end, Ident, '_'
-	case upper == 0:
-		shape = Lower
-	case lower == 0 && upper == 1:
-		shape = Initial
-	case lower == 0:
-		shape = Upper
-	case upper == 1 && unicode.IsUpper(first):
-		shape = Title
-	default:
-		shape = Mixed
 	}
-	return end, shape, Hash(line[start:end])
+	return end, max(shapeOf(upper, lower, unicode.IsUpper(first)), Lower), Hash(line[start:end])
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/contentd/contentd/redact/internal/names"
@@ -50,17 +51,23 @@ func (m *model) learn(tagger *names.Tagger, s sentence) {
 	tagger.Tag(s.text)
 }
 
+var letters = regexp.MustCompile(`\pL+`)
+
 // report prints recall and precision by word, on sentences kept for tuning.
 func (m *model) report(source string, sentences []sentence) {
 	tagger := names.Tagger{Learn: func(_ *names.Token, features []uint32) int16 { return int16(m.logit(features) * names.Scale) }}
 	var wanted, asked, taken, right float64
 	for _, s := range sentences {
+		for _, word := range letters.FindAllIndex(s.text, -1) {
+			if s.labels[word[0]] == name {
+				wanted++
+			}
+		}
 		for _, t := range tagger.Tag(s.text) {
 			l := s.labels[t.Start]
 			if l == unjudged || t.Shape < names.Lower {
 				continue
 			}
-			wanted += float64(l)
 			if t.Score > names.Never {
 				asked += float64(l)
 			}

@@ -45,6 +45,8 @@ func newInventor(work string, random *rand.Rand) (*inventor, error) {
 		switch w := names.Lookup([]byte(row[0])); {
 		case w.Common() && w.Get(names.Frequency) >= 2 && len(row[0]) > 3:
 			v.fillers["word"] = append(v.fillers["word"], row[0])
+		case w.Get(names.Person) >= 5 && w.Get(names.Given)+w.Get(names.Surname)+w.Get(names.Foreign) == 0 && w.Get(names.Casing) >= 4 && w.Get(names.Place) <= 1:
+			v.fillers["unlisted"] = append(v.fillers["unlisted"], title(row[0]))
 		case w.Get(names.Casing) >= 4 && w.Get(names.Person) <= 2 && w.Get(names.Given) == 0 && w.Get(names.Place) == 0:
 			v.fillers["brand"] = append(v.fillers["brand"], row[0])
 		}
@@ -78,8 +80,10 @@ func (v *inventor) nameWord(kind string) string {
 	switch n := v.IntN(20); {
 	case n < 8:
 		return v.pick("usual-" + kind)
-	case n < 17:
+	case n < 15:
 		return v.pick(kind)
+	case n < 17: // the lists are never complete
+		return v.pick("unlisted")
 	default:
 		return v.splice(kind)
 	}
