@@ -61,7 +61,11 @@ type link struct {
 
 func (m *model) connect() *link {
 	l := &link{Memory: m.bucket.View(), m: m}
-	l.Before(func(op buckettest.Op, _ string) error {
+	l.Before(func(op buckettest.Op, key string) error {
+		var doomed int
+		if n, _ := fmt.Sscanf(key, "default/traces/7a00000000000000%x", &doomed); n == 1 && op == buckettest.Delete && m.chance(0.05) {
+			m.hold(m.legal, &request{trace: doomed}) // at the worst moment, which chance alone seldom finds
+		}
 		if m.chance(0.1) || op == buckettest.Delete && m.chance(0.2) {
 			time.Sleep(m.upTo(20 * time.Second))
 		}
@@ -109,13 +113,12 @@ type trace struct {
 	tagged, taggedFirst bool
 }
 
-// request is a hold or an erasure, which may have taken effect even if it failed.
+// request is a hold that is surely in force, or an erasure, which may be even if it failed.
 type request struct {
 	user         string
 	trace        int
 	asked, acked time.Time
 	hold         string
-	released     bool
 	// keeps are the segments that the bucket had, and the receipt called safe.
 	keeps []string
 }
@@ -134,6 +137,7 @@ type model struct {
 	bucket  *buckettest.Memory
 	script  *rand.Rand
 	members []*member
+	legal   *retention.Service // on a node that never fails
 	running sync.WaitGroup
 	traces  []*trace
 
@@ -151,6 +155,7 @@ func newModel(t *testing.T, seed uint64) *model {
 		l := m.connect()
 		m.members = append(m.members, &member{nodetest.Start(t, l, opts), l})
 	}
+	m.legal = nodetest.Start(t, m.bucket, nodetest.Options{}).Retention
 	m.members[2].SetPolicy("rules: [{service: brief, keep: 4m}]")
 	m.setFaults(rand.New(rand.NewPCG(seed, 2)))
 	return m
@@ -186,7 +191,8 @@ func (m *model) step() {
 	case roll < 68:
 		m.erase(node, m.newRequest())
 	case roll < 78:
-		m.hold(node, m.newRequest())
+		service, r := node.Retention, m.newRequest()
+		m.running.Go(func() { m.hold(service, r) })
 	case roll < 82:
 		m.release(node)
 	case roll < 90:
@@ -263,19 +269,15 @@ func (m *model) erase(node *member, r *request) {
 	})
 }
 
-func (m *model) hold(node *member, r *request) {
+func (m *model) hold(service *retention.Service, r *request) {
+	reply, err := service.AddHold(authz.WithReason(nodetest.Admin, "a case"), &contentdv1.AddHoldRequest{Selector: r.selector()})
+	if err != nil || len(reply.GetProblems()) > 0 {
+		return
+	}
+	r.acked, r.hold, r.keeps = time.Now(), reply.GetHold().GetId(), m.heldSegments(r, reply.GetPossiblyLost())
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.holds = append(m.holds, r)
-	service := node.Retention
-	m.running.Go(func() {
-		reply, err := service.AddHold(authz.WithReason(nodetest.Admin, "a case"), &contentdv1.AddHoldRequest{Selector: r.selector()})
-		if err != nil || len(reply.GetProblems()) > 0 {
-			return
-		}
-		keeps := m.heldSegments(r, reply.GetPossiblyLost())
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		r.acked, r.hold, r.keeps = time.Now(), reply.GetHold().GetId(), keeps
-	})
 }
 
 // heldSegments leaves out those that had been deleted, and that a late PUT brought back.
@@ -311,10 +313,10 @@ func (m *model) release(node *member) {
 	if len(m.holds) == 0 {
 		return
 	}
-	if r, service := m.holds[pick%uint(len(m.holds))], node.Retention; r.hold != "" {
-		r.released = true
-		m.running.Go(func() { _, _ = service.ReleaseHold(nodetest.Admin, releaseOf(r.hold)) })
-	}
+	i, service := int(pick%uint(len(m.holds))), node.Retention
+	release := releaseOf(m.holds[i].hold)
+	m.holds = slices.Delete(m.holds, i, i+1)
+	m.running.Go(func() { _, _ = service.ReleaseHold(nodetest.Admin, release) })
 }
 
 // settle ends the faults, releases every hold whose fate is unsure, and lets the sweepers work.
@@ -324,10 +326,10 @@ func (m *model) settle() {
 		node.link.down.Store(false)
 	}
 	m.running.Wait()
+	synctest.Wait()
 	admin := m.members[2].Retention
 	inForce, err := admin.ListHolds(nodetest.Admin, &contentdv1.ListHoldsRequest{})
 	require.NoError(m.t, err)
-	m.holds = slices.DeleteFunc(m.holds, func(r *request) bool { return r.hold == "" || r.released })
 	for _, h := range inForce.GetHolds() {
 		if !slices.ContainsFunc(m.holds, func(r *request) bool { return r.hold == h.GetId() }) {
 			_, err := admin.ReleaseHold(nodetest.Admin, releaseOf(h.GetId()))
