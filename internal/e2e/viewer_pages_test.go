@@ -52,7 +52,7 @@ func TestViewerSearchPagesWithNoPersonalValueInAURL(t *testing.T) {
 	require.NotContains(t, colleague.get(older).requires(t, http.StatusNotFound, "search again").html, "customer-17")
 
 	v.post("/", "user", "nobody").requires(t, http.StatusOK, "No traces match")
-	mistyped := v.post("/", "user", "customer-17", "since", "Tuseday").requires(t, http.StatusBadRequest, "Cannot read the time")
+	mistyped := v.post("/", "user", "customer-17", "since", "the other day").requires(t, http.StatusBadRequest, "Cannot read the time")
 	require.Contains(t, mistyped.html, `value="customer-17"`)
 }
 
@@ -158,6 +158,7 @@ func TestViewerFollowsLinksAndConversations(t *testing.T) {
 	require.Regexp(t, `(?s)answer number 0.*answer number 1`, whole.text)
 	v.get(whole.link(t, "Answers beside results")).requires(t, http.StatusOK, "What the model answered", "answer number 0", "answer number 1")
 
+	v.get("/c/"+traceID(2)).requires(t, http.StatusOK, "Conversation [EMAIL:", "answer number 2")
 	found := v.get(v.post("/", "conversation", "someone@example.com").link(t, "Read as one conversation"))
 	require.NotContains(t, found.requires(t, http.StatusOK, "answer number 2").url.String()+found.html, "someone")
 }

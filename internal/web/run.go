@@ -8,7 +8,6 @@ import (
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
 	"github.com/contentd/contentd/internal/fault"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/redact"
 )
 
 var runView = newView("run")
@@ -55,11 +54,8 @@ func (v *Viewer) conversationOfTrace(w http.ResponseWriter, r *http.Request) err
 	if err != nil {
 		return err
 	}
-	conversation, path := reply.GetTraces()[0].GetConversation(), "/c/"+id.String()
-	for range redact.Pseudonyms([]byte(conversation)) {
-		return fault.Conflict.Errorf("this conversation's id was redacted: search for it as the app set it, under More filters")
-	}
-	return v.conversation(w, r, conversation, path, path+"?view=answers")
+	path := "/c/" + id.String()
+	return v.conversation(w, r, reply.GetTraces()[0].GetConversation(), path, path+"?view=answers")
 }
 
 func (v *Viewer) conversationByID(w http.ResponseWriter, r *http.Request) error {

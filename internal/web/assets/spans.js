@@ -48,9 +48,10 @@ function moveInTree(event, direction) {
   next.click();
 }
 
-// The tree marks the spans whose steps are on the screen, and keeps them in sight.
+// A long tree marks the spans whose steps are on the screen, and keeps them in sight.
 function trackScrolling() {
   const pane = document.querySelector(".spans");
+  if (pane.scrollHeight <= pane.clientHeight) return;
   const rowsByStep = new Map(rows.map((row) => [`step-${row.dataset.step}`, row]));
   const observer = new IntersectionObserver((changes) => {
     for (const { target, isIntersecting } of changes) rowsByStep.get(target.id)?.classList.toggle("in-view", isIntersecting);
