@@ -72,7 +72,7 @@ func (c *cluster) cli(n *node, args ...string) string {
 }
 
 var proseSource = sync.OnceValue(func() string {
-	words := strings.Fields("the order was sent back after a week and nobody could say why it took so long to refund because each tool gave another answer")
+	words := strings.Fields("the order was sent back after a week and nobody could say why it took until then to refund because each tool gave another answer")
 	random, text := rand.New(rand.NewPCG(1, 2)), strings.Builder{}
 	for text.Len() < 1<<20 {
 		text.WriteString(words[random.IntN(len(words))] + " ")
@@ -80,12 +80,18 @@ var proseSource = sync.OnceValue(func() string {
 	return text.String()
 })
 
-// proseOf is a span's own text of about size bytes, in which nothing is redacted.
+// proseOf is a span's own text of size bytes. It has only whole words, since a
+// fragment could pass for a name and be redacted.
 func proseOf(trace, span, size int) []byte {
 	source := proseSource()
-	text := fmt.Appendf(make([]byte, 0, size), "step %d of run %d: ", span, trace)
-	for from := (trace*7919 + span*104729) % len(source); len(text) < size; from = 0 {
+	from := (trace*7919 + span*104729) % len(source)
+	from += strings.IndexByte(source[from:], ' ') + 1
+	text := fmt.Appendf(make([]byte, 0, size), "step %d of run %d was ", span, trace)
+	for ; len(text) < size; from = 0 {
 		text = append(text, source[from:min(len(source), from+size-len(text))]...)
+	}
+	for i := len(text) - 1; text[i] != ' '; i-- {
+		text[i] = '.'
 	}
 	return text
 }

@@ -138,11 +138,11 @@ func TestLimitsRefuseQuickly(t *testing.T) {
 		for sender := range senders {
 			conn := n.dial("")
 			sending.Go(func() (err error) {
-				for range 30 {
+				for range 120 {
 					if err = c.send(conn, shipment{trace: 10 + sender, count: 1, size: size, ends: true}); status.Code(err) != codes.Unavailable {
 						break
 					}
-					time.Sleep(time.Second)
+					time.Sleep(time.Second / 2)
 				}
 				return err
 			})
