@@ -77,23 +77,22 @@ func (c *Catalog) open(ctx context.Context) error {
 	}
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	listed, err := c.prepare(ctx, db)
-	if err != nil {
+	if err := c.prepare(ctx, db); err != nil {
 		return errors.Join(fmt.Errorf("opening the catalog: %w", err), db.Close())
 	}
 	// A crash may have come between a deletion and the checkpoint after it.
-	c.db, c.follower = db, follower{listed: listed, dirtyLog: true}
+	c.db, c.follower = db, follower{dirtyLog: true}
 	return nil
 }
 
 // prepare makes the tables of a new database, or checks that an old one can go on.
-func (c *Catalog) prepare(ctx context.Context, db *sql.DB) (listed time.Time, err error) {
+func (c *Catalog) prepare(ctx context.Context, db *sql.DB) error {
 	var version int
 	if err := db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
-		return listed, err
+		return err
 	}
 	if version == 0 {
-		return listed, transact(ctx, db, func(tx *transaction) error {
+		return transact(ctx, db, func(tx *transaction) error {
 			if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA user_version = %d", schema, schemaVersion)); err != nil {
 				return err
 			}
@@ -102,8 +101,8 @@ func (c *Catalog) prepare(ctx context.Context, db *sql.DB) (listed time.Time, er
 	}
 	var store string
 	var nanos int64
-	err = db.QueryRowContext(ctx, "SELECT store, listed FROM state").Scan(&store, &nanos)
-	switch listed = fromNanos(nanos); {
+	err := db.QueryRowContext(ctx, "SELECT store, listed FROM state").Scan(&store, &nanos)
+	switch listed := fromNanos(nanos); {
 	case version != schemaVersion || errors.Is(err, sql.ErrNoRows):
 		err = fmt.Errorf("%w: it has another schema", errDamaged)
 	case err != nil:
@@ -112,7 +111,7 @@ func (c *Catalog) prepare(ctx context.Context, db *sql.DB) (listed time.Time, er
 	case !listed.IsZero() && time.Since(listed) > ledger.DeletionsKeep-7*when.Day:
 		err = fmt.Errorf("%w: it may have missed deletions", errDamaged)
 	}
-	return listed, err
+	return err
 }
 
 func (c *Catalog) closeDatabase() error {

@@ -184,7 +184,12 @@ func (l *Ledger) AddTombstones(ctx context.Context, tenant string, ids []ref.Tra
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(Parallel)
 	for _, id := range ids {
-		group.Go(func() error { return l.put(ctx, tombstoneKey(tenant, id), &tombstone{At: time.Now().UTC()}) })
+		group.Go(func() error {
+			if has, err := l.HasTombstone(ctx, tenant, id); has || err != nil {
+				return err
+			}
+			return l.put(ctx, tombstoneKey(tenant, id), &tombstone{At: time.Now().UTC()})
+		})
 	}
 	return group.Wait()
 }

@@ -132,6 +132,8 @@ func (r *Reader) catchUp(ctx context.Context, tenant string) (warnings []string,
 		_, err := r.opts.Policies.Current(ctx, tenant, maxStaleness)
 		return err
 	})
+	// The catalog may reuse a listing, which must not keep an erased trace in sight.
+	ordersRead := async(func() error { return r.opts.Ledger.RefreshOrders(ctx, maxStaleness) })
 	if r.opts.Local != nil {
 		flushCtx, cancel := context.WithTimeout(ctx, flushWait)
 		defer cancel()
@@ -152,7 +154,7 @@ func (r *Reader) catchUp(ctx context.Context, tenant string) (warnings []string,
 	if len(unreadable) > 0 {
 		warnings = append(warnings, fmt.Sprintf("traces may be missing: the catalog cannot read %d of its sources, such as %s", len(unreadable), unreadable[0]))
 	}
-	return warnings, errors.Join(err, policyRead())
+	return warnings, errors.Join(err, policyRead(), ordersRead())
 }
 
 // visible yields the selected traces that the caller could fetch.
