@@ -36,10 +36,10 @@ var months = sync.OnceValue(func() map[string]int {
 		"september sep sept septiembre setiembre septembre setembro settembre",
 		"october oct octubre octobre oktober okt outubro ottobre",
 		"november nov noviembre novembre novembro",
-		"december dec diciembre dic decembre dezember dez dezembro dicembre",
+		"december dec diciembre dic décembre dezember dez dezembro dicembre",
 	} {
 		for spelling := range strings.FieldsSeq(spellings) {
-			all[spelling] = i + 1
+			all[string(names.Fold(nil, []byte(spelling)))] = i + 1
 		}
 	}
 	return all

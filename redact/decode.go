@@ -37,6 +37,9 @@ func (s *scanner) text(b []byte, f field) {
 	if len(b) == 0 || f == kept || s.err != nil {
 		return
 	}
+	if f == payload {
+		f = none
+	}
 	present := ^class(0)
 	if len(b) <= 48 {
 		present = classesOf(b)
@@ -141,7 +144,7 @@ func (s *scanner) descend(l *layer, f field) {
 	}
 	mark := len(s.edits)
 	s.depth++
-	s.text(l.buf, f)
+	s.recall(l.buf, f)
 	s.depth--
 	for i := mark; i < len(s.edits); i++ {
 		e := &s.edits[i]

@@ -71,9 +71,9 @@ func (s *scanner) tag(offset, stop int, threshold int16) {
 			t.Score = max(t.Score, sure)
 			s.addName(start, end, "a title before it", true)
 		case t.Shape == names.Lower && end-start == 1 && s.at(end) != '.', t.Score >= possible && isPlaceholder(s.b[start:end]):
-		case t.Score >= threshold && (hasNameBeside(tokens, i) || s.standsAlone(t, acronym)):
+		case t.Score >= threshold && (hasNameBeside(tokens, i, min(threshold, sure)) || s.standsAlone(t, acronym)):
 			s.addName(start, end, reasonModel, t.Score >= sure)
-		case !s.line.redacted && !acronym && end-start > 2 && (t.Score >= possible || t.Shape != names.Lower && !t.Traits().Common()):
+		case !s.line.redacted && !acronym && end-start > 2 && (t.Score >= possible && !s.line.isTechnical() || t.Shape != names.Lower && !t.Traits().Common()):
 			s.doubt(start, end, t.Hash)
 		}
 	}
@@ -97,11 +97,11 @@ func (s *scanner) titleStart(start int) int {
 
 // hasNameBeside reports whether a word is one of several in a name, which is
 // much better evidence than a word alone. Initials do not vouch for each other.
-func hasNameBeside(tokens []names.Token, i int) bool {
+func hasNameBeside(tokens []names.Token, i int, threshold int16) bool {
 	for _, step := range [2]int{-1, 1} {
 		for j := i + step; j >= 0 && j < len(tokens) && (j-i)*step <= 4; j += step {
 			t := &tokens[j]
-			if t.IsName() && t.Shape != names.Initial {
+			if t.Score >= threshold && t.Shape != names.Initial {
 				return true
 			}
 			if !t.IsName() && t.Hash != '-' && (t.Hash != '.' || j == 0 || tokens[j-1].Shape != names.Initial) {
@@ -118,8 +118,12 @@ func (s *scanner) standsAlone(t *names.Token, acronym bool) bool {
 	switch {
 	case t.Shape == names.Initial:
 		return false
-	case s.line.isTechnical() || s.line.codeNearby > 0 && t.Shape != names.Title || s.field != none && s.field != payload && len(s.b) < 64:
-		return t.Score >= obvious || t.Score >= sure && t.Shape == names.Title && t.Traits().Get(names.Given) >= 2
+	case s.line.redacted:
+		return t.Score >= 2*obvious
+	case s.line.isTechnical() || s.line.codeNearby > 0 && t.Shape != names.Title || s.field != none && len(s.b) < 64:
+		w := t.Traits()
+		listed := w.Get(names.Given) >= 2 && !w.Common()
+		return t.Shape == names.Title && (t.Score >= sure && listed || t.Score >= obvious && (w == 0 || w.Get(names.Person) >= 5))
 	case acronym || t.Shape == names.Upper && t.Traits().Get(names.Given) < 2:
 		return t.Score >= sure
 	}
@@ -129,6 +133,9 @@ func (s *scanner) standsAlone(t *names.Token, acronym bool) bool {
 // isInCode reports whether a word is part of a path, a call or a dotted name.
 func (s *scanner) isInCode(start, end int) bool {
 	before, after := s.at(start-1), s.at(end)
+	if s.hasAt(start-len("import "), "import ") || s.hasAt(start-len("class "), "class ") || before == '<' || isCamelCase(s.b[start:end]) {
+		return true
+	}
 	if after == '-' && (isDigit(s.at(end+1)) || s.hasAt(end, "-ID")) || before == '-' && isUpper(s.at(start-2)) && !isLetter(s.at(start-3)) {
 		return true // BEV-001, X-Ray
 	}
@@ -137,6 +144,11 @@ func (s *scanner) isInCode(start, end int) bool {
 	}
 	return before == '.' && isAlnum(s.at(start-2)) || before == '/' || before == '`' || before == '\\' || before == '[' && pseudonymLen(s.b[start-1:]) > 0 ||
 		after == '(' || after == '=' || after == '/' || (after == '.' || after == '-') && isAlnum(s.at(end+1)) && s.b[start] < utf8.RuneSelf
+}
+
+// isCamelCase tells DataFrame from McDonald and DeShawn, whose first part is short.
+func isCamelCase(word []byte) bool {
+	return len(word) > 5 && isLower(word[3]) && classesOf(word[4:])&cUpper != 0 && classesOf(word[1:4])&(cUpper|cOther) == 0
 }
 
 // addName records one word of a name. A title before it goes too, as it gives

@@ -32,13 +32,19 @@ type Redactor struct {
 	rules   *RuleSet
 	options Options
 	hashers sync.Pool
+	memo    *memo // nil unless it is to be used
 }
 
 // Redactor returns a redactor for one tenant's pseudonym key, which should be
 // 32 random bytes.
 func (rs *RuleSet) Redactor(key []byte, o Options) *Redactor {
 	key = bytes.Clone(key)
-	return &Redactor{rules: rs, options: o, hashers: sync.Pool{New: func() any { return newHasher(key) }}}
+	r := &Redactor{rules: rs, options: o, hashers: sync.Pool{New: func() any { return newHasher(key) }}}
+	// Patterns' keywords and cuts depend on more than the text itself.
+	if o.Remember && o.MaxStringBytes <= 0 && len(rs.patterns) == 0 {
+		r.memo = newMemo()
+	}
+	return r
 }
 
 // Redact returns part with its personal data replaced. When nothing changes it
@@ -47,6 +53,9 @@ func (rs *RuleSet) Redactor(key []byte, o Options) *Redactor {
 func (r *Redactor) Redact(part []byte) ([]byte, Report, error) {
 	s := r.rules.scanner(r.options)
 	defer s.release()
+	if r.memo != nil {
+		s.owner = r
+	}
 	s.scan(part, none)
 	if len(s.edits) == 1 && isJSONNumber(bytes.TrimSpace(part)) {
 		s.quoteNumber(0, len(part)-len(bytes.TrimLeft(part, " \t\r\n")), len(bytes.TrimRight(part, " \t\r\n")))
@@ -117,7 +126,7 @@ func (r *Redactor) PseudonymsOf(value string) []Pseudonym {
 			whole := e.start <= 1 && int(e.end) >= len(text)-1
 			switch {
 			case e.field == person && e.valueEnd-e.valueStart == 1: // an initial is often left out
-			case e.field == person && len(s.edits) > 1 && s.edits[i].reason == reasonID, e.field == person && f == person,
+			case e.field == person && (f == person || e.reason == reasonID),
 				e.field == address && i == 0, e.field != person && (whole || f == none):
 				if p := h.pseudonym(s.typeOf(&e), s.value(&e)); !slices.Contains(all, p) {
 					all = append(all, p)

@@ -59,7 +59,7 @@ func (w *writer) copyTo(end int) {
 			w.out = w.appendMedia(w.out, w.hasher, e)
 			w.report.MediaReplaced++
 		} else {
-			w.out = w.hasher.pseudonym(w.typeOf(e), w.value(e)).appendTo(w.out)
+			w.out = w.pseudonymOf(e, w.hasher).appendTo(w.out)
 			w.report.Findings++
 		}
 		w.out, w.done = appendQuote(w.out, e.quoting), int(e.end)

@@ -14,12 +14,14 @@ import (
 type edit struct {
 	reason               string
 	word                 uint64 // the hash of a word of a name
+	hash                 uint64 // of its pseudonym, once hashed: a recalled edit has no value
 	start, end           int32
 	valueStart, valueEnd int32  // of the canonical value, in scanner.values
 	pattern              uint16 // 1 + the index of the user's pattern that matched
 	field                field
 	state                editState
 	quoting              quoting
+	hashed               bool
 }
 
 type editState uint8
@@ -33,9 +35,11 @@ const (
 
 // scanner is the scratch state of one call.
 type scanner struct {
-	rules   *RuleSet
-	options Options
-	off     fieldSet // types not to replace
+	rules      *RuleSet
+	options    Options
+	off        fieldSet  // types not to replace
+	owner      *Redactor // set only if its memo is to be used
+	remembered bool      // a string of this part is in the memo
 
 	edits     []edit
 	values    []byte   // the edits' canonical values
@@ -83,7 +87,7 @@ func (rs *RuleSet) scanner(o Options) *scanner {
 // release returns s to the pool, unless a huge part has grown its buffers.
 func (s *scanner) release() {
 	const most = 2 << 20
-	size := cap(s.values) + cap(s.scratch) + 48*cap(s.edits) + 16*cap(s.strings)
+	size := cap(s.values) + cap(s.scratch) + 56*cap(s.edits) + 16*cap(s.strings)
 	for _, l := range s.layers {
 		size += cap(l.buf) + 8*cap(l.shifts)
 	}
@@ -91,6 +95,7 @@ func (s *scanner) release() {
 		return
 	}
 	s.edits, s.values, s.known, s.strings = s.edits[:0], s.values[:0], s.known[:0], s.strings[:0]
+	s.owner, s.remembered = nil, false
 	s.b, s.key, s.err, s.loose, s.mediaKept, s.patternTime = nil, nil, nil, 0, 0, 0
 	s.rules.scanners.Put(s)
 }
@@ -102,7 +107,7 @@ func (s *scanner) scan(part []byte, f field) {
 		return
 	}
 	s.decodeBudget = 12*len(part) + 1<<16
-	s.text(part, f)
+	s.recall(part, f)
 	for found, round := 0, 0; len(s.edits) > found; round++ {
 		s.settleDoubts()
 		s.resolveOverlaps()
@@ -129,9 +134,9 @@ func (s *scanner) rescan(part []byte, f field) {
 	}
 	l.buf = append(l.buf, part[done:]...)
 	s.decodeBudget = 12*len(l.buf) + 1<<16
-	s.nesting++ // the outermost strings are already recorded
+	s.nesting += 2 // the outermost strings are already recorded, and remembered
 	s.descend(l, f)
-	s.nesting--
+	s.nesting -= 2
 	s.mediaKept = mediaKept
 }
 

@@ -253,9 +253,17 @@ func (s *scanner) bareSecret(f field, sep, start int) int {
 		}
 	}
 	start = s.afterScheme(start)
+	name := s.skipBounded(start, cToken)
+	call := (s.at(name) == '(' || s.at(name) == '[') && classChanges(s.b[start:name]) < 2
+	if call || s.at(start) == '/' && s.hasAt(sep-3, "PWD") || f != secret && start < s.line.declined {
+		return 0
+	}
 	end := s.secretEnd(start)
-	value, name := s.b[start:end], s.skip(start, cToken)
-	if len(value) < 3 || value[0] == '<' && s.at(end) == ' ' || (s.at(name) == '(' || s.at(name) == '[') && classChanges(s.b[start:name]) < 2 || s.b[start] == '/' && s.hasAt(sep-3, "PWD") {
+	value := s.b[start:end]
+	if len(value) > 128 {
+		s.line.declined = end
+	}
+	if len(value) < 3 || value[0] == '<' && s.at(end) == ' ' {
 		return 0
 	}
 	if name >= end && countDigits(value) == 0 && classChanges(value) < 4 { // a word, or a variable
@@ -272,8 +280,10 @@ func (s *scanner) bareSecret(f field, sep, start int) int {
 
 // cuedSecret takes a token with digits, shortly after a cue, for a secret.
 func (s *scanner) cuedSecret(f field, start, end int) int {
-	if f == secret && s.at(start-1) >= 0x80 || f != secret && s.followsCueClosely(start) {
-		end = max(end, s.secretEnd(start))
+	if f == secret && s.at(start-1) >= 0x80 || f != secret && start >= s.line.declined && s.followsCueClosely(start) {
+		if end = max(end, s.secretEnd(start)); end-start > 128 {
+			s.line.declined = end
+		}
 		if value := s.b[start:end]; len(value) >= 3 && isSecret(f, value) && !s.isQuantity(start, end) {
 			s.claim(secret, start, end, reasonCue)
 			return end

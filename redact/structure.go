@@ -80,7 +80,7 @@ func (s *scanner) members(b []byte, i, base int) int {
 			if c == '[' && pseudonymLen(b[i:]) > 0 {
 				return member
 			}
-			if len(s.frames) < maxFrames {
+			if len(s.frames)-base < maxFrames {
 				s.frames = append(s.frames, frame{key: f, array: c == '['})
 			} else {
 				unstored++
@@ -152,7 +152,7 @@ func (s *scanner) scanString(b []byte, start, end int, decoded *layer, f field) 
 	if decoded != nil {
 		s.descend(decoded, f)
 	} else {
-		s.text(b[start:end], f)
+		s.recall(b[start:end], f)
 	}
 	s.shift(mark, start)
 	s.escapeQuotes(mark, true)

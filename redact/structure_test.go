@@ -135,6 +135,17 @@ func TestAnyTextIsRedactedOnce(t *testing.T) {
 	})
 }
 
+func TestRememberingChangesNoResult(t *testing.T) {
+	plain, remembering := defaults(t), newRedactor(t, redact.Rules{}, redact.Options{Remember: true})
+	padding := quote(strings.Repeat("and so on ", 20))
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.SampledFrom([]string{anyText.Draw(t, "text") + " " + padding, "[" + anyJSON(t, 2) + "," + padding + "]"}).Draw(t, "form")
+		for _, part := range []string{text, `{"last_name":"Rossi","content":` + quote(text) + `}`, text, `{"password":` + quote(text) + `}`} {
+			require.Equal(t, run(t, plain, part), run(t, remembering, part))
+		}
+	})
+}
+
 func FuzzRedact(f *testing.F) {
 	for _, piece := range pieces {
 		f.Add([]byte(`{"address":"password: ` + piece + ` 12 rue Foch","a":[` + piece + `]}`))

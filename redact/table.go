@@ -43,7 +43,7 @@ func (s *scanner) tableHeader(start, end int, delimiter byte) {
 	t, columns, telling := &s.table, 0, false
 	for cell := range s.cells(start, end, delimiter) {
 		header := s.b[cell.start:cell.end]
-		if len(header) > 40 || bytes.Count(header, []byte(" ")) > 3 || countDigits(header) > 2 || bytes.ContainsAny(header, ":=") {
+		if len(header) > 40 || bytes.Count(header, []byte(" ")) > 3 || countDigits(header) > 2 || bytes.ContainsAny(header, ":=") || bytes.Contains(header, []byte("import ")) {
 			return
 		}
 		if columns < maxColumns {

@@ -55,11 +55,15 @@ type Report struct {
 	StringsCut    int // strings cut to Options.MaxStringBytes
 }
 
-// Options are what a capture policy chooses. The zero value is the default.
+// Options are what a capture policy or a server chooses. The zero value is the default.
 type Options struct {
 	// KeepMedia keeps inline images, audio and files, which cannot be scanned.
 	KeepMedia bool
 	// MaxStringBytes bounds each JSON string, or the whole of a plain text.
 	// Zero means no bound.
 	MaxStringBytes int
+	// Remember has Redact keep the findings of recent texts, though not the texts,
+	// as an agent's replies and tool results come again in its next prompt. It
+	// changes no result, and takes from 40 KiB to 4 MiB.
+	Remember bool
 }

@@ -20,6 +20,8 @@ const (
 // terms are the words that say what a value is, in English, Spanish, French,
 // German, Portuguese, Italian, Dutch and some other languages. Case, accents and
 // separators do not matter: "first name" is also firstName and FIRST_NAME.
+//
+//nolint:misspell // not all English
 var terms = []struct {
 	field field
 	use   use
@@ -110,6 +112,8 @@ var terms = []struct {
 }
 
 // things are the words before "name" that make it no person's.
+//
+//nolint:misspell // not all English
 const things = `service, tool, function, model, file, host, product, item, plan, course, company, business, organization, org, bank, brand, project, app,
 	application, class, module, package, table, column, field, index, db, database, bucket, queue, topic, event, span, operation, provider, sdk, scope,
 	library, process, runtime, os, pod, node, container, cluster, namespace, deployment, environment, workflow, task, job, step, domain, hotel,

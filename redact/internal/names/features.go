@@ -1,6 +1,6 @@
 package names
 
-const featureCount = 45
+const featureCount = 47
 
 // describe fills g.features for the token at i. Changing it means retraining.
 func (g *Tagger) describe(i int) {
@@ -22,6 +22,8 @@ func (g *Tagger) describe(i int) {
 	)
 	pairs := [featureCount][2]uint64{
 		// The word itself.
+		{t.Hash, 0},
+		{t.Hash, bit(t.Shape == Lower)},
 		{cased, opens},
 		{cased, style},
 		{cased, w.Get(Person)},

@@ -38,12 +38,15 @@ func (t Traits) With(f Trait, v uint32) Traits { return t | Traits(v)<<(f>>8) }
 
 // Common reports whether the word is an ordinary one, mostly seen in lower case.
 func (t Traits) Common() bool {
-	return t.Get(Casing)-1 < 3 && t.Get(Frequency) > 0 || t.Get(Foreign) >= 2 && t.Get(Given) < 2
+	return t.Get(Casing)-1 < 3 && t.Get(Frequency) > 0 || t.Get(Foreign) >= 2 && t.Get(Given) < 2 && t.Get(Casing) < 6
 }
 
 // nameInLowerCase reports whether the word may be a name with no capital to say so.
 func (t Traits) nameInLowerCase() bool {
-	return !t.Common() && t.Get(Casing) > 0 && t.Get(Person) >= 3 &&
+	if t.Common() { // "bush" and "mark" are often enough
+		return t.Get(Casing) == 3 && t.Get(Person) >= 4 && t.Get(Surname) >= 2 && t.Get(Foreign) < 2
+	}
+	return t.Get(Casing) > 0 && t.Get(Person) >= 3 &&
 		(t.Get(Given) >= 2 || t.Get(Opinion) > 0 && t.Get(Person) >= 5 || t.Get(Opinion) == 6)
 }
 

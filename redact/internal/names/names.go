@@ -13,7 +13,7 @@ const (
 	// Never is the Score of a token that the model was not asked about.
 	Never = -100 * Scale
 	// Threshold is the Score from which a word is taken for a name.
-	Threshold = -Scale / 2
+	Threshold = -Scale * 5 / 6
 	// Weights is the number of weights, which features share by hash.
 	Weights = 1 << 17
 
@@ -88,7 +88,7 @@ func (g *Tagger) isCandidate(i int) bool {
 	if before.Hash == '.' || before.Hash == '-' || before.Hash == ':' || before.Hash == ',' || before.Hash == hashOfIs {
 		before = &g.tokens[i-2]
 	}
-	named := g.tokens[i-1].IsName() || before.IsName() && g.tokens[i-1].Shape == mark && (t.Shape != Lower || g.tokens[i-1].Hash != ',')
+	named := g.tokens[i-1].IsName() || before.IsName() && g.tokens[i-1].Shape == mark && (g.tokens[i-1].Hash != ',' || t.Shape != Lower && !t.Traits().Common())
 	led := named || before.Shape >= Lower && introducers.has(keyAt(g.line, int(before.Start))) != 0
 	switch t.Shape {
 	case Lower:

@@ -12,11 +12,12 @@ import (
 )
 
 const (
-	epochs       = 6
 	learningRate = 0.07
-	dropout      = 0.1
+	dropout      = 0.2
+	epochs       = 6
+
 	// fills is how often each template is filled in an epoch.
-	fills = 40
+	fills = 30
 )
 
 // model is a logistic regression, fitted with AdaGrad.
@@ -82,24 +83,39 @@ func (m *model) report(source string, sentences []sentence) {
 var corpora = []struct {
 	name, pattern string
 	scored        bool // by bench/redaction, so a third is held out
+	repeats       int  // posts are the hardest
 }{
-	{"btc", "btc/?.conll", false},
-	{"crossner", "crossner/ner_data/[almps]*/*.txt", false}, // not its copy of CoNLL-2003
-	{"wnut17", "ner/data/WNUT17/CONLL-format/data/*/*", true},
-	{"wikigold", "ner/data/wikigold/CONLL-format/data/*", true},
+	{"btc", "btc/?.conll", false, 2},
+	{"crossner", "crossner/ner_data/[almps]*/*.txt", false, 1}, // not its copy of CoNLL-2003
+	{"wnut17", "ner/data/WNUT17/CONLL-format/data/*/*", true, 2},
+	{"wikigold", "ner/data/wikigold/CONLL-format/data/*", true, 1},
 }
 
-// fit returns the weights, and prints how they do on the sentences kept for tuning.
+func train(inventor *inventor, sentences []sentence) *model {
+	m := &model{random: inventor.Rand}
+	var tagger names.Tagger
+	for range epochs {
+		batch := append(inventor.sentences(fills), sentences...)
+		m.random.Shuffle(len(batch), func(i, j int) { batch[i], batch[j] = batch[j], batch[i] })
+		for _, s := range batch {
+			m.learn(&tagger, s)
+		}
+	}
+	return m
+}
+
+// fit returns the weights. First it fits without a seventh of each corpus, and
+// prints how that model does there: those are the figures to tune by.
 func fit(work string) ([]byte, error) {
-	m := &model{random: rand.New(rand.NewPCG(1, 2))}
-	inventor, err := newInventor(work, m.random)
+	inventor, err := newInventor(work, rand.New(rand.NewPCG(1, 2)))
 	if err != nil {
 		return nil, err
 	}
-	training, err := readComments(filepath.Join(work, "goroot"))
+	all, err := readComments(filepath.Join(work, "goroot"))
 	if err != nil {
 		return nil, err
 	}
+	inTuning := func(s sentence) bool { return s.checksum()%7 == 0 }
 	tuning := map[string][]sentence{}
 	for _, c := range corpora {
 		sentences, err := readCoNLL(filepath.Join(work, c.pattern))
@@ -109,34 +125,16 @@ func fit(work string) ([]byte, error) {
 		if len(sentences) == 0 {
 			return nil, fmt.Errorf("no sentences in %s", c.pattern)
 		}
-		for _, s := range sentences {
-			switch {
-			case c.scored && s.heldOut():
-			case s.checksum()%7 == 0:
-				tuning[c.name] = append(tuning[c.name], s)
-			default:
-				training = append(training, s)
-			}
-		}
+		sentences = slices.DeleteFunc(sentences, func(s sentence) bool { return c.scored && s.heldOut() })
+		all = append(all, slices.Repeat(sentences, c.repeats)...)
+		tuning[c.name] = slices.DeleteFunc(sentences, func(s sentence) bool { return !inTuning(s) })
 	}
-	var tagger names.Tagger
-	for range epochs {
-		batch := append(inventor.sentences(fills), training...)
-		for _, s := range training {
-			if slices.Contains(s.labels, name) && m.random.IntN(3) == 0 {
-				batch = append(batch, inventor.rename(s))
-			}
-		}
-		m.random.Shuffle(len(batch), func(i, j int) { batch[i], batch[j] = batch[j], batch[i] })
-		for _, s := range batch {
-			m.learn(&tagger, s)
-		}
-	}
+	trial := train(inventor, slices.DeleteFunc(slices.Clone(all), inTuning))
 	for _, c := range corpora {
-		m.report(c.name, tuning[c.name])
+		trial.report(c.name, tuning[c.name])
 	}
 	packed := make([]byte, names.Weights)
-	for i, w := range &m.weight {
+	for i, w := range &train(inventor, all).weight {
 		packed[i] = byte(int8(max(-127, min(127, math.Round(w*names.Scale)))))
 	}
 	return packed, nil

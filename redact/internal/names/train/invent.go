@@ -180,26 +180,3 @@ func (v *inventor) recase(s sentence) sentence {
 	}
 	return s
 }
-
-// rename puts other names in a real sentence, so that its context is learnt
-// apart from the famous people who happen to stand in it.
-func (v *inventor) rename(from sentence) sentence {
-	var s sentence
-	for i := 0; i < len(from.text); {
-		end := i + 1
-		for end < len(from.text) && from.labels[end] == from.labels[i] {
-			end++
-		}
-		word := string(from.text[i:end])
-		switch {
-		case from.labels[i] != name || len(word) < 3 || word != title(strings.ToLower(word)):
-			s.add(word, from.labels[i])
-		case i > 1 && from.labels[i-2] == name:
-			v.fillSlot(&s, "L")
-		default:
-			v.fillSlot(&s, "F")
-		}
-		i = end
-	}
-	return v.recase(s)
-}

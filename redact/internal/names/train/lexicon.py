@@ -95,9 +95,7 @@ class Lists:
                 if english_rank.get(word, UNRANKED) > 4 * rank + 200:
                     self.foreign[word] = min(rank, self.foreign.get(word, UNRANKED))
             self.fillers["word-" + language[:2]] = {
-                w
-                for w in words_of(common[200:12000])
-                if fold(w) in self.foreign and fold(w) not in self.given
+                w for w in words_of(common[200:12000]) if fold(w) in self.foreign and fold(w) not in self.given
             }
 
     def _read_places(self) -> None:
@@ -198,9 +196,7 @@ def cluster(vectors: Vectors) -> np.ndarray:
     return np.asarray(model.predict(vectors.data))
 
 
-def describe(
-    word: str, lists: Lists, vectors: Vectors, classes: np.ndarray, clusters: np.ndarray
-) -> list[int]:
+def describe(word: str, lists: Lists, vectors: Vectors, classes: np.ndarray, clusters: np.ndarray) -> list[int]:
     """Give a word's traits, in the order of AllTraits in Go."""
     lower, title = vectors.ranks(word)
     person = place = forename = casing = group = 0
