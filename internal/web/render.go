@@ -18,7 +18,7 @@ import (
 var templates embed.FS
 
 var functions = template.FuncMap{
-	"text": markup.Text, "plain": markup.Plain, "content": markup.Content,
+	"text": markup.Text, "plain": markup.Plain, "content": markup.Content, "attributes": markup.Attributes,
 	"duration": duration, "size": size, "count": count, "plural": plural, "dollars": dollars, "short": short,
 	"words": words, "preview": preview, "list": list, "meaning": meaning, "diffLines": diffLines,
 	"asset": assetPath, "tracePath": tracePath, "spanPath": spanPath, "payloadPath": payloadPath,

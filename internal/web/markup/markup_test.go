@@ -45,6 +45,10 @@ func TestAPseudonymLooksTheSameEverywhere(t *testing.T) {
 	require.Equal(t, 2, strings.Count(string(Content(`{"`+pseudonym+`":"a\n`+pseudonym+`"}`).HTML), marked))
 }
 
+func TestAttributes(t *testing.T) {
+	require.EqualValues(t, `<dl class="attributes"><dt>&lt;a&gt;<dd>1<dt>b<dd>&lt;/dl&gt;</dl>`, Attributes(map[string]string{"b": "</dl>", "<a>": "1"}))
+}
+
 func TestContent(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
 		"numbers, order and repeats": {`{"z":107505301260286111,"a":1.10,"z":1e400}`, `{"z": 107505301260286111, "a": 1.10, "z": 1e400}`},

@@ -5,6 +5,8 @@ package markup
 import (
 	"fmt"
 	"html/template"
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -36,6 +38,21 @@ func Plain(text string) string {
 		text = text[len(visible)+len(hidden):]
 	}
 	return plain.String()
+}
+
+// Attributes is a description list, in the order of the keys. A template would
+// take several times as long over the attributes of a large trace.
+func Attributes(attributes map[string]string) template.HTML {
+	var w writer
+	w.WriteString(`<dl class="attributes">`)
+	for _, key := range slices.Sorted(maps.Keys(attributes)) {
+		w.WriteString("<dt>")
+		w.text(key)
+		w.WriteString("<dd>")
+		w.text(attributes[key])
+	}
+	w.WriteString("</dl>")
+	return w.html()
 }
 
 type writer struct{ strings.Builder }
