@@ -53,7 +53,7 @@ func (t *tenant) processor(capture policy.Capture) *parts.Processor {
 	if capture.Tier == policy.Structure {
 		shapeHash = t.keys.NewContentHash
 	}
-	redactor := t.rules.Redactor(t.keys.Pseudonym, redact.Options{KeepMedia: capture.KeepMedia, MaxStringBytes: capture.MaxStringBytes})
+	redactor := t.rules.Redactor(t.keys.Pseudonym, redact.Options{Remember: true, KeepMedia: capture.KeepMedia, MaxStringBytes: capture.MaxStringBytes})
 	p, _ := t.processors.LoadOrStore(capture, parts.NewProcessor(redactor, shapeHash, t.withheld))
 	return p.(*parts.Processor)
 }

@@ -21,7 +21,7 @@ import (
 
 	"github.com/contentd/contentd/authz"
 	"github.com/contentd/contentd/authz/keys"
-	"github.com/contentd/contentd/internal/client"
+	"github.com/contentd/contentd/internal/dial"
 	"github.com/contentd/contentd/internal/policy"
 	"github.com/contentd/contentd/internal/server"
 )
@@ -85,7 +85,7 @@ func run(ctx context.Context, traces int) (_ []figure, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.conn, err = client.Dial(client.Options{Server: node.GRPCAddr(), Token: token}); err != nil {
+	if t.conn, err = dial.Server(dial.Options{Server: node.GRPCAddr(), Token: token}); err != nil {
 		return nil, err
 	}
 	defer func() { _ = t.conn.Close() }()

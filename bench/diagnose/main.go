@@ -20,7 +20,7 @@ import (
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
 	"github.com/contentd/contentd/authz"
 	"github.com/contentd/contentd/authz/keys"
-	"github.com/contentd/contentd/internal/client"
+	"github.com/contentd/contentd/internal/dial"
 	"github.com/contentd/contentd/internal/importer"
 	"github.com/contentd/contentd/internal/inspect/diagnose"
 	"github.com/contentd/contentd/internal/rawjson"
@@ -64,7 +64,7 @@ func measure(ctx context.Context, dir, show string) (err error) {
 	if err != nil {
 		return err
 	}
-	conn, err := client.Dial(client.Options{Server: node.GRPCAddr(), Token: token})
+	conn, err := dial.Server(dial.Options{Server: node.GRPCAddr(), Token: token})
 	if err != nil {
 		return err
 	}

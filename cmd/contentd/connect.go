@@ -1,10 +1,8 @@
 package main
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
-	"os"
+	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,11 +12,11 @@ import (
 
 	"github.com/contentd/contentd/authz"
 	"github.com/contentd/contentd/authz/keys"
-	"github.com/contentd/contentd/internal/client"
+	"github.com/contentd/contentd/internal/dial"
 )
 
 const (
-	defaultGRPCAddr = "127.0.0.1:4417"
+	defaultGRPCAddr = dial.DefaultServer
 	defaultHTTPAddr = "127.0.0.1:4418"
 )
 
@@ -31,7 +29,7 @@ type connection struct {
 // connectionFlags adds those flags to a command.
 func connectionFlags(command *cobra.Command) *connection {
 	c, flags := &connection{}, command.Flags()
-	flags.StringVar(&c.server, "server", defaultGRPCAddr, "the server's gRPC address: host:port, grpcs://host:port for TLS, or unix:PATH")
+	flags.StringVar(&c.server, "server", defaultGRPCAddr, "the server's gRPC address: host:port (TLS unless loopback), grpc:// or grpcs://host:port, or unix:PATH")
 	flags.StringVar(&c.token, "token", "", "token to show; without one, the keys in --data-dir are used")
 	flags.StringVar(&c.tokenFile, "token-file", "", "file that holds the token")
 	flags.StringVar(&c.tenant, "tenant", "", "tenant to act in when using the keys in --data-dir; a token names its own")
@@ -59,56 +57,37 @@ func (c *connection) dial() (*grpc.ClientConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	tlsConfig, err := trusting(c.caFile)
+	tlsConfig, err := dial.Trusting(c.caFile)
 	if err != nil {
 		return nil, fmt.Errorf("--tls-ca: %w", err)
 	}
-	return client.Dial(client.Options{Server: c.server, TLS: tlsConfig, Token: token, Reason: c.reason})
+	reason := map[string]string{authz.ReasonHeader: url.PathEscape(c.reason)}
+	return dial.Server(dial.Options{Server: c.server, TLS: tlsConfig, Token: token, Headers: reason})
 }
 
 // bearer is the token to show, or "" if there is none.
 func (c *connection) bearer() (string, error) {
-	token := c.token
-	if token == "" && c.tokenFile != "" {
-		text, err := keys.ReadText(c.tokenFile)
-		if err != nil {
-			return "", fmt.Errorf("--token-file: %w", err)
-		}
-		if token = string(text); token == "" {
-			return "", fmt.Errorf("--token-file: %s is empty", c.tokenFile)
-		}
-	}
-	if token == "" {
+	switch {
+	case c.token != "":
+		return c.token, nil
+	case c.tokenFile == "":
 		return authz.LocalToken(c.keys, c.tenant)
 	}
-	token = strings.TrimPrefix(strings.TrimSpace(token), "Bearer ")
-	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", fmt.Errorf("the token has a space or a character that no token has: check how it was pasted")
-	}
-	return token, nil
-}
-
-// trusting makes a TLS configuration that trusts the authorities in a PEM file. With no file, it is nil.
-func trusting(caFile string) (*tls.Config, error) {
-	if caFile == "" {
-		return nil, nil
-	}
-	pem, err := os.ReadFile(caFile)
+	token, err := keys.ReadText(c.tokenFile)
 	if err != nil {
-		return nil, err
+		return "", fmt.Errorf("--token-file: %w", err)
 	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("%s holds no PEM certificate", caFile)
+	if len(token) == 0 {
+		return "", fmt.Errorf("--token-file: %s is empty", c.tokenFile)
 	}
-	return &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}, nil
+	return string(token), nil
 }
 
 // explain adds what to do about the failures that come from gRPC rather than from contentd.
 func explain(failure *status.Status) string {
 	switch message := failure.Message(); {
 	case failure.Code() == codes.Unavailable && strings.Contains(message, "connection error"):
-		return "cannot reach the server; check that it runs, and that --server is its gRPC address, with grpcs:// if it uses TLS: " + message
+		return "cannot reach the server; check that it runs, and that --server is its gRPC address, with grpcs:// for TLS or grpc:// for none: " + message
 	case failure.Code() == codes.Unimplemented:
 		return "the node at --server does not have the role for this: " + message
 	default:

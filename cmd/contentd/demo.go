@@ -16,6 +16,7 @@ import (
 	"github.com/contentd/contentd/authz/keys"
 	"github.com/contentd/contentd/internal/client"
 	"github.com/contentd/contentd/internal/demo"
+	"github.com/contentd/contentd/internal/dial"
 	"github.com/contentd/contentd/internal/inspect/report"
 	"github.com/contentd/contentd/internal/server"
 	contentd "github.com/contentd/contentd/sdk/go"
@@ -115,13 +116,10 @@ func showDemo(ctx context.Context, c *connection, out io.Writer) (traceID string
 // play runs a story through the SDK, which connects as the flags say.
 func (c *connection) play(ctx context.Context, story demo.Story) (traceID string, err error) {
 	options := contentd.Options{Server: c.server}
-	if !strings.Contains(c.server, "://") && !strings.HasPrefix(c.server, "unix:") {
-		options.Server = "grpc://" + c.server // Or the SDK would choose TLS for another host.
-	}
 	if options.Token, err = c.bearer(); err != nil {
 		return "", err
 	}
-	if options.TLS, err = trusting(c.caFile); err != nil {
+	if options.TLS, err = dial.Trusting(c.caFile); err != nil {
 		return "", err
 	}
 	id, err := demo.Play(ctx, options, story)

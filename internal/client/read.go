@@ -1,3 +1,4 @@
+// Package client reads the streams of contentd's gRPC services.
 package client
 
 import (

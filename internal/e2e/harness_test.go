@@ -21,7 +21,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/contentd/contentd/internal/bucket/buckettest"
-	"github.com/contentd/contentd/internal/client"
+	"github.com/contentd/contentd/internal/dial"
 )
 
 // binary is contentd: the one that CONTENTD_TEST_BINARY names, or else a fresh build.
@@ -179,7 +179,7 @@ func (n *node) token(scopes string, flags ...string) string {
 // dial connects to the gRPC port. The token may be "".
 func (n *node) dial(token string) *grpc.ClientConn {
 	n.t.Helper()
-	conn, err := client.Dial(client.Options{Server: n.grpcAddr, Token: token})
+	conn, err := dial.Server(dial.Options{Server: n.grpcAddr, Token: token})
 	require.NoError(n.t, err)
 	n.t.Cleanup(func() { _ = conn.Close() })
 	return conn

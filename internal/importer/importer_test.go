@@ -23,7 +23,7 @@ import (
 	"pgregory.net/rapid"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
-	"github.com/contentd/contentd/internal/client"
+	"github.com/contentd/contentd/internal/dial"
 	"github.com/contentd/contentd/internal/importer"
 	"github.com/contentd/contentd/internal/ref"
 	"github.com/contentd/contentd/internal/transcript"
@@ -73,7 +73,7 @@ func start(t *testing.T, failWith codes.Code) *server {
 	plogotlp.RegisterGRPCServer(g, &logs{server: s})
 	go func() { _ = g.Serve(listener) }()
 	t.Cleanup(g.Stop)
-	s.conn, err = client.Dial(client.Options{Server: listener.Addr().String()})
+	s.conn, err = dial.Server(dial.Options{Server: listener.Addr().String()})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.conn.Close() })
 	return s

@@ -64,7 +64,7 @@ func New(options Options) (*Client, error) {
 	if options.QueueBytes < 0 {
 		return nil, fmt.Errorf("contentd: QueueBytes is %d: want a positive size, or 0 for the default", options.QueueBytes)
 	}
-	conn, err := dial(options)
+	conn, err := connect(options)
 	if err != nil {
 		return nil, fmt.Errorf("contentd: %w", err)
 	}

@@ -1,4 +1,4 @@
-package contentd
+package dial
 
 import (
 	"testing"
