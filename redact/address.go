@@ -146,7 +146,7 @@ func (s *scanner) streetAfter(start, numberEnd int) (best, named int) {
 		case role&afterName != 0 && (words > 0 || s.hasAt(w.start, "Broadway")) && (numberEnd == i || numberEnd+1 < i || !year):
 			plain := role&alsoAWord == 0
 			if plain && (!lower || numberEnd-start > 1 && words <= 2) && (len(word) > 2 || !s.isTitleAt(w)) ||
-				capital && !lower && (!acronym && !year && (numberEnd-start > 2 || isEverydayStreet(word)) || s.confirmsAddress(start, w.end)) {
+				capital && !lower && (!acronym && !year && (numberEnd-start > 2 && !s.countsThings(i, word) || isEverydayStreet(word)) || s.confirmsAddress(start, w.end)) {
 				best = w.end
 			}
 		case best > 0 && role&direction != 0 && capital && i == best && (len(word) <= 2 || s.at(w.end) != ' '):
@@ -163,6 +163,12 @@ func (s *scanner) streetAfter(start, numberEnd int) (best, named int) {
 		}
 	}
 	return best, named
+}
+
+// countsThings tells "500 Reward Points" from a street, given where its last word but one ends.
+func (s *scanner) countsThings(end int, last []byte) bool {
+	w := names.Lookup(s.b[s.wordStart(end):end])
+	return last[len(last)-1] == 's' && w.Common() && w.Get(names.Surname) < 2
 }
 
 func isEverydayStreet(word []byte) bool {

@@ -59,6 +59,7 @@ func TestNationalIDs(t *testing.T) {
 		"号码«NATIONAL_ID 11010519491231002X»已登记", "マイナンバーは«NATIONAL_ID 123456789012»です",
 		"SSN «NATIONAL_ID 460899847», passport no. «NATIONAL_ID C03005988», driver's license «NATIONAL_ID D1234567»",
 		"Steuernummer «NATIONAL_ID 12/345/67890», mi DNI es «NATIONAL_ID 45678912», tax ID: «NATIONAL_ID 12-3456789»",
+		`{"ask":"My DNI is «NATIONAL_ID 45678901»","args":{"user_id":"«NATIONAL_ID 45678901»","n":145678901}}`,
 		"order ID number 123456789, invoice 460-89-9847, 12345678A, plan B12, MIT license 2024",
 	)
 }
@@ -145,7 +146,7 @@ func TestSecrets(t *testing.T) {
 		"?password=«SECRET a%20b%26c»&page=2", `password = "«SECRET correct horse»"`, "<password>«SECRET letmein»</password>",
 		"My password is «SECRET Tr0ub4dor&3», please reset it.", "the password for the portal is «SECRET xyzzyplugh»", "Mi contraseña es «SECRET Gato#2024».",
 		"Mot de passe : «SECRET soleil123»", "密码是«SECRET abc12345»请保存", "my PIN is «SECRET 4821»",
-		`{"session_token":"«SECRET `+random+`»","token":"hello","max_tokens":100,"next_page_token":"`+random+`"}`,
+		`{"session_token":"«SECRET `+random+`»","token":"hello","max_tokens":100,"next_page_token":"x`+random+`"}`,
 		`{"password":"«SECRET a{'b[c»"}`, "Cookie: «SECRET a=1; sid=xyz»",
 		"The password is incorrect. Password: must be long. The password rules changed in 2024.",
 		"password = request.POST['password']\nconnect(password=password, token=self.token)\ndef f(password: str): pass",

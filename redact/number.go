@@ -20,8 +20,9 @@ func (s *scanner) number(start, end int) int {
 	if d, ok := s.dateAt(start); ok {
 		if s.isBirthDate(d) {
 			s.add(birth, d.start, d.end, reasonCue)
+			return d.end
 		}
-		if d.end-d.start > first-start || s.cue(start) == birth { // eight digits could be anything
+		if d.year > 0 && d.end > first { // eight digits, or "May 12", could be anything
 			return d.end
 		}
 	}

@@ -31,7 +31,18 @@ func (s *scanner) words(start, end int, code bool) {
 	} else if code || s.field == evidence && len(s.b) < 64 {
 		threshold = sure
 	}
-	for start < end {
+	// An address's capitals would pass for part of a name beside it, or hide one.
+	for i, found := s.line.lineEdit, len(s.edits); i < found; i++ {
+		if e := s.edits[i]; e.field == address && int(e.end) > start {
+			s.tagRange(start, min(int(e.start), end), threshold)
+			start = int(e.end)
+		}
+	}
+	s.tagRange(start, end, threshold)
+}
+
+func (s *scanner) tagRange(start, end int, threshold int16) {
+	for start+1 < end {
 		stop := min(end, start+longestLine)
 		if stop < end {
 			stop = start + longestLine/2 + pause(s.b[start+longestLine/2:stop])
@@ -66,13 +77,14 @@ func (s *scanner) tag(offset, stop int, threshold int16) {
 			continue
 		}
 		acronym := t.Shape == names.Upper && end-start <= 4
+		accompanied := t.Score >= threshold && hasNameBeside(tokens, i, min(threshold, sure))
 		switch {
 		case t.Shape != names.Lower && s.isTitled(start, t):
 			t.Score = max(t.Score, sure)
 			s.addName(start, end, "a title before it", true)
 		case t.Shape == names.Lower && end-start == 1 && s.at(end) != '.', t.Score >= possible && isPlaceholder(s.b[start:end]):
-		case t.Score >= threshold && (hasNameBeside(tokens, i, min(threshold, sure)) || s.standsAlone(t, acronym)):
-			s.addName(start, end, reasonModel, t.Score >= sure)
+		case accompanied || t.Score >= threshold && s.standsAlone(t, acronym):
+			s.addName(start, end, reasonModel, t.Score >= sure && (accompanied || t.Traits().Get(names.Person) >= 4))
 		case !s.line.redacted && !acronym && end-start > 2 && (t.Score >= possible && !s.line.isTechnical() || t.Shape != names.Lower && !t.Traits().Common()):
 			s.doubt(start, end, t.Hash)
 		}
@@ -123,9 +135,11 @@ func (s *scanner) standsAlone(t *names.Token, acronym bool) bool {
 	case s.line.isTechnical() || s.line.codeNearby > 0 && t.Shape != names.Title || s.field != none && len(s.b) < 64:
 		w := t.Traits()
 		listed := w.Get(names.Given) >= 2 && !w.Common()
-		return t.Shape == names.Title && (t.Score >= sure && listed || t.Score >= obvious && (w == 0 || w.Get(names.Person) >= 5))
+		return t.Shape == names.Title && (t.Score >= sure && listed || t.Score >= obvious && (w == 0 && !s.line.isTechnical() || w.Get(names.Person) >= 5 && !w.Common()))
 	case acronym || t.Shape == names.Upper && t.Traits().Get(names.Given) < 2:
 		return t.Score >= sure
+	case t.Traits().Get(names.Person) < 4 && t.Traits().Get(names.Given) < 2 && len(s.b) > 1000:
+		return t.Score >= obvious // a long text has many odd words, and would repeat a name
 	}
 	return true
 }

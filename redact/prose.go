@@ -14,6 +14,7 @@ type lineState struct {
 	start      int
 	firstEdit  int  // of this text; earlier edits count from another origin
 	codeNearby int  // rises with each line of code or backtick, and falls with each line of prose
+	lineEdit   int  // the first of this line
 	declined   int  // the end of a long value already weighed as a token, so as not to do so again
 	codeSigns  int  // marks that are common in code and rare in prose
 	capital    bool // a word begins with one
@@ -26,7 +27,7 @@ type lineState struct {
 // marks; each detector looks back from where it stops, and returns where to go on.
 func (s *scanner) prose(b []byte, f field) {
 	s.b, s.field, s.cued.at = b, f, -1
-	s.line, s.table.columns = lineState{firstEdit: len(s.edits)}, 0
+	s.line, s.table.columns = lineState{firstEdit: len(s.edits), lineEdit: len(s.edits)}, 0
 	if len(s.rules.patterns) > 0 {
 		s.userPatterns()
 	}
@@ -47,7 +48,7 @@ func (s *scanner) prose(b []byte, f field) {
 		case c == '\n':
 			s.endLine(i)
 			i++
-			s.line = lineState{start: i, firstEdit: s.line.firstEdit, codeNearby: s.line.codeNearby}
+			s.line = lineState{start: i, lineEdit: len(s.edits), firstEdit: s.line.firstEdit, codeNearby: s.line.codeNearby}
 		case c == '(':
 			if i > 0 && is(b[i-1], cToken) {
 				s.line.codeSigns++

@@ -33,13 +33,14 @@ type RuleSet struct {
 	keys       map[string]field // by appendAlnum's spelling
 	keepValues [][]byte         // in lower case
 	keepExact  map[string]bool  // by field and canonical value
+	keepsKeys  bool
 	off        fieldSet
 	scanners   sync.Pool
 }
 
 // Compile checks rules, and refuses a bad one by name.
 func Compile(rules Rules) (*RuleSet, error) {
-	rs := &RuleSet{keys: map[string]field{}, keepExact: map[string]bool{}}
+	rs := &RuleSet{keys: map[string]field{}, keepExact: map[string]bool{}, keepsKeys: len(rules.KeepKeys) > 0}
 	err := errors.Join(
 		rs.addPatterns(rules.Patterns),
 		rs.addKeys("redact_keys", rules.RedactKeys, custom),

@@ -1,8 +1,6 @@
 package redact
 
 import (
-	"cmp"
-	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -21,6 +19,7 @@ type edit struct {
 	field                field
 	state                editState
 	quoting              quoting
+	repeat               bool // found only as a copy of another
 	hashed               bool
 }
 
@@ -108,36 +107,9 @@ func (s *scanner) scan(part []byte, f field) {
 	}
 	s.decodeBudget = 12*len(part) + 1<<16
 	s.recall(part, f)
-	for found, round := 0, 0; len(s.edits) > found; round++ {
-		s.settleDoubts()
-		s.resolveOverlaps()
-		if found = len(s.edits); round < 3 && slices.ContainsFunc(s.edits, func(e edit) bool { return e.isGlued(part) }) {
-			s.rescan(part, f)
-		}
+	if len(s.edits) > 0 {
+		s.settle(part, f)
 	}
-}
-
-// isGlued reports whether text runs on from an edit, with nothing between.
-func (e *edit) isGlued(part []byte) bool {
-	r, start := reader{part}, int(e.start)
-	return isAlnum(r.at(start-1)) && r.at(start-2) != '\\' || isAlnum(r.at(int(e.end))) || r.at(int(e.end)) == '+'
-}
-
-// rescan scans the part as it will be written. Replacing a value can uncover
-// one that was glued to it, which a second redaction must not be the one to find.
-func (s *scanner) rescan(part []byte, f field) {
-	l, done, mediaKept := s.nextLayer(), int32(0), s.mediaKept
-	for _, e := range s.edits {
-		l.buf = appendQuote(append(l.buf, part[done:e.start]...), e.quoting)
-		l.buf = appendQuote(Pseudonym{Type: s.typeOf(&e)}.appendTo(l.buf), e.quoting)
-		l.shifts, done = append(l.shifts, shift{int32(len(l.buf)), e.end}), e.end
-	}
-	l.buf = append(l.buf, part[done:]...)
-	s.decodeBudget = 12*len(l.buf) + 1<<16
-	s.nesting += 2 // the outermost strings are already recorded, and remembered
-	s.descend(l, f)
-	s.nesting -= 2
-	s.mediaKept = mediaKept
 }
 
 // shift moves the edits from mark on into the text that holds theirs at offset.
@@ -195,48 +167,4 @@ func (s *scanner) typeOf(e *edit) Type {
 		return s.rules.patterns[e.pattern-1].kind
 	}
 	return builtinTypes[e.field-person]
-}
-
-// settleDoubts keeps the doubtful words that are names elsewhere in the part.
-func (s *scanner) settleDoubts() {
-	sorted, kept := false, s.edits[:0]
-	for _, e := range s.edits {
-		if e.state == doubtful {
-			if !sorted {
-				slices.Sort(s.known)
-				sorted = true
-			}
-			if _, ok := slices.BinarySearch(s.known, e.word); !ok {
-				continue
-			}
-			e.state, e.reason = certain, "named elsewhere in the part"
-		}
-		kept = append(kept, e)
-	}
-	s.edits = kept
-}
-
-// resolveOverlaps prefers the earlier edit, then the longer, then the one found
-// first. What sticks out of the winner is still replaced.
-func (s *scanner) resolveOverlaps() {
-	slices.SortFunc(s.edits, func(a, b edit) int {
-		if a.start != b.start {
-			return int(a.start - b.start)
-		}
-		return cmp.Or(int(b.end-a.end), int(b.state/keptWhole)-int(a.state/keptWhole), int(a.valueStart-b.valueStart))
-	})
-	var done, exemptEnd, keptEnd int32
-	kept := s.edits[:0]
-	for _, e := range s.edits {
-		switch {
-		case e.state == exempt:
-			exemptEnd = max(exemptEnd, e.end)
-		case e.state == keptWhole:
-			keptEnd = max(keptEnd, e.end)
-		case e.end > max(done, keptEnd) && (e.field != person || e.end > exemptEnd):
-			e.start, done = max(e.start, done), e.end
-			kept = append(kept, e)
-		}
-	}
-	s.edits = kept
 }

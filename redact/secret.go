@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"sync"
 
@@ -147,6 +148,8 @@ func (s *scanner) urlPassword(start int) int {
 			break
 		}
 		switch {
+		case c == '[' && pseudonymLen(s.b[i:]) > 0:
+			i += pseudonymLen(s.b[i:]) - 1
 		case c == ':' && colon == 0:
 			colon = i
 		case c == '/':
@@ -156,9 +159,6 @@ func (s *scanner) urlPassword(start int) int {
 		}
 	}
 	if at <= colon+1 || s.b[start] == '[' && pseudonymLen(s.b[start:]) == 0 {
-		return 0
-	}
-	if size := pseudonymLen(s.b[start:]); size > 0 { // its colon is not the password's
 		return 0
 	}
 	if user := bytes.IndexByte(s.b[start:colon], '@'); user > 0 {
@@ -376,6 +376,7 @@ func isPassword(word []byte, announced, last bool) bool {
 		return false
 	}
 	w := names.Lookup(stem)
-	rare := w.Get(names.Frequency) <= 1 && w.Get(names.Foreign) == 0 && !bytes.HasSuffix(stem, []byte("ed")) && !bytes.Contains(stem, []byte("-"))
+	adjective := slices.ContainsFunc([]string{"ed", "ing", "ble", "ive", "al", "ly", "ent"}, func(ending string) bool { return bytes.HasSuffix(stem, []byte(ending)) })
+	rare := w.Get(names.Frequency) <= 1 && w.Get(names.Foreign) == 0 && !adjective && !bytes.Contains(stem, []byte("-"))
 	return rare && len(stem) >= 6 && (last || w == 0) && (announced || w.Get(names.Frequency) == 0 && kinds&(cOther|cUpper) == 0 && !bytes.HasSuffix(stem, []byte("s")))
 }

@@ -102,7 +102,7 @@ var terms = []struct {
 	{evidence, both, `order, item, product, sku, tracking, invoice, reservation, booking, confirmation, flight, ticket, transaction, reference, ref, serial, shipment, parcel,
 		claim, case, issue, receipt, isbn, ean, upc, gtin, imei, iccid, part number, batch, trace, span, request id, timestamp, created, amount, price, total, balance, gift card,
 		commit, sha, hash, checksum, digest, page token, next token, continuation token, idempotency key, cache key, public key, primary key, partition key,
-		pedido, orden, factura, seguimiento, producto, reserva, commande, facture, suivi, bestellung, bestellnummer, rechnung, rechnungsnummer, sendungsnummer,
+		pedido, orden, factura, seguimiento, producto, reserva, commande, facture, suivi, artikel, artikelnummer, articulo, bestellung, bestellnummer, rechnung, rechnungsnummer, sendungsnummer,
 		encomenda, fatura, rastreio, ordine, 订单, 单号, 订单号码, 注文, 주문`},
 	{version, both, `version, versions, ver, v, release, build, firmware, section, chapter, kernel, oid, user agent`},
 	{label, inKeys, `role, type, kind, status, model, format, finish reason, modality, encoding, provider, system fingerprint, method, currency, color, colour, brand,

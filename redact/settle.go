@@ -1,0 +1,148 @@
+package redact
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+)
+
+// settle turns the edits that the detectors left into the part's final ones,
+// with what only the whole part can show.
+func (s *scanner) settle(part []byte, f field) {
+	s.addRepeats(part)
+	for found, round := 0, 0; len(s.edits) > found; round++ {
+		s.settleDoubts()
+		s.resolveOverlaps()
+		if found = len(s.edits); round < 3 && slices.ContainsFunc(s.edits, func(e edit) bool { return e.isGlued(part) }) {
+			s.rescan(part, f)
+		}
+	}
+}
+
+// needsCue are the types whose values can look like any other id.
+var needsCue = setOf(phone, card, account, nationalID, secret)
+
+// addRepeats replaces such a value where the part repeats it with no cue. Only
+// the first few values are followed, which keeps the time linear.
+func (s *scanner) addRepeats(part []byte) {
+	if s.rules.keepsKeys { // a repeat may be under one
+		return
+	}
+	var buf [8][]byte
+	followed, r := buf[:0], reader{part}
+	for i, found := 0, len(s.edits); i < found && len(followed) < len(buf); i++ {
+		e := s.edits[i]
+		if !needsCue.has(e.field) || e.state != certain || e.end-e.start < 7 {
+			continue
+		}
+		value := part[e.start:e.end]
+		if countDigits(value) == 0 || r.skip(int(e.start), cToken) < int(e.end) ||
+			slices.ContainsFunc(followed, func(v []byte) bool { return bytes.Equal(v, value) }) {
+			continue
+		}
+		followed = append(followed, value)
+		e.reason, e.quoting = "found elsewhere in the part", unquoted
+		for at := 0; ; at += len(value) {
+			n := bytes.Index(part[at:], value)
+			if n < 0 {
+				break
+			}
+			at += n
+			// A JSON number is left, as the depth of its quotes is not known here.
+			before := r.at(at - 1)
+			inText := isQuote(before) || before == ' ' && (isLetter(r.at(at-2)) || !isJSONNumber(value))
+			if inText && r.endsToken(at+len(value)) {
+				e.start, e.end, e.repeat = int32(at), int32(at+len(value)), true
+				s.edits = append(s.edits, e)
+			}
+		}
+	}
+}
+
+// isGlued reports whether text runs on from an edit, with nothing between.
+func (e *edit) isGlued(part []byte) bool {
+	r, start := reader{part}, int(e.start)
+	return isAlnum(r.at(start-1)) && r.at(start-2) != '\\' || isAlnum(r.at(int(e.end))) || r.at(int(e.end)) == '+'
+}
+
+// rescan scans the part as it will be written. Replacing a value can uncover
+// one that was glued to it, which a second redaction must not be the one to find.
+func (s *scanner) rescan(part []byte, f field) {
+	l, done, mediaKept := s.nextLayer(), int32(0), s.mediaKept
+	for _, e := range s.edits {
+		l.buf = appendQuote(append(l.buf, part[done:e.start]...), e.quoting)
+		l.buf = appendQuote(Pseudonym{Type: s.typeOf(&e)}.appendTo(l.buf), e.quoting)
+		l.shifts, done = append(l.shifts, shift{int32(len(l.buf)), e.end}), e.end
+	}
+	l.buf = append(l.buf, part[done:]...)
+	s.decodeBudget = 12*len(l.buf) + 1<<16
+	s.nesting += 2 // the outermost strings are already recorded, and remembered
+	s.depth++
+	old := len(s.edits)
+	s.text(l.buf, f)
+	s.depth, s.nesting, s.mediaKept = s.depth-1, s.nesting-2, mediaKept
+	kept := s.edits[:old]
+	for _, e := range s.edits[old:] { // only those that lie between two old ones
+		next, size := l.shiftsUpTo(e.start), e.end-e.start
+		e.start = l.rawOffset(e.start)
+		if e.end = e.start + size; next == old || e.end <= s.edits[next].start {
+			kept = append(kept, e)
+		}
+	}
+	s.edits = kept
+}
+
+// settleDoubts keeps the doubtful words that are names elsewhere in the part.
+func (s *scanner) settleDoubts() {
+	sorted, kept := false, s.edits[:0]
+	for _, e := range s.edits {
+		if e.state == doubtful {
+			if !sorted {
+				slices.Sort(s.known)
+				sorted = true
+			}
+			if _, ok := slices.BinarySearch(s.known, e.word); !ok {
+				continue
+			}
+			e.state, e.reason = certain, "named elsewhere in the part"
+		}
+		kept = append(kept, e)
+	}
+	s.edits = kept
+}
+
+// resolveOverlaps prefers the earlier edit, then the longer, then the one found
+// first. What sticks out of the winner is still replaced.
+func (s *scanner) resolveOverlaps() {
+	slices.SortFunc(s.edits, func(a, b edit) int {
+		if a.start != b.start {
+			return int(a.start - b.start)
+		}
+		return cmp.Or(int(b.end-a.end), a.rank()-b.rank(), int(a.valueStart-b.valueStart))
+	})
+	var done, exemptEnd, keptEnd int32
+	kept := s.edits[:0]
+	for _, e := range s.edits {
+		switch {
+		case e.state == exempt:
+			exemptEnd = max(exemptEnd, e.end)
+		case e.state == keptWhole:
+			keptEnd = max(keptEnd, e.end)
+		case e.end > max(done, keptEnd) && (e.field != person || e.end > exemptEnd):
+			e.start, done = max(e.start, done), e.end
+			kept = append(kept, e)
+		}
+	}
+	s.edits = kept
+}
+
+// rank orders edits of one range: the lowest wins.
+func (e *edit) rank() int {
+	switch {
+	case e.state == keptWhole:
+		return 0
+	case e.repeat:
+		return 2
+	}
+	return 1
+}
