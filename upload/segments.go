@@ -21,7 +21,7 @@ const (
 	maxAge     = 2 * time.Minute
 	maxSize    = 8 << 20
 	// maxOpenBytes bounds the memory of all open segments together.
-	maxOpenBytes = 48 << 20
+	maxOpenBytes = 32 << 20
 )
 
 // openSegments holds the one open segment of each active trace.

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"hash"
 	"sync"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -74,8 +75,12 @@ func Decode(object []byte) (*Segment, error) {
 }
 
 // Name is the segment's name in the bucket, from a fresh keyed hash. It leaves
-// out the receive times, so that the same upload made twice is one object.
+// out the receive times, so that the same upload made twice is one object, but
+// not the day: content sent again after it expired must not take a name that a
+// sweeper is about to delete.
 func (s *Segment) Name(keyed hash.Hash) string {
+	first, _ := s.Received()
+	keyed.Write(first.UTC().AppendFormat(nil, time.DateOnly))
 	rest := s.Records
 	for len(rest) > 0 {
 		run, next := cutAtClock(rest)

@@ -57,14 +57,14 @@ func TestGoldenSegmentOpens(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, *want, s.Trace)
 	require.Equal(t, []string{"acme", "key-1"}, []string{s.Tenant, s.KeyID})
-	require.Equal(t, "9c53f73491c9c1f9635492fbc96b0518.zst", s.Name(new(keyring.Key).Tenant("acme").NewContentHash()))
+	require.Equal(t, "d6dab1b670f4f30c4d4a0f6310421a53.zst", s.Name(new(keyring.Key).Tenant("acme").NewContentHash()))
 
 	object[0]++
 	_, err = segment.Decode(object)
 	require.ErrorContains(t, err, "format version 2")
 }
 
-func TestNameIgnoresReceiveTimesAndNothingElse(t *testing.T) {
+func TestNameIgnoresTheTimeOfDayAndNothingElse(t *testing.T) {
 	name := func(records []byte) string {
 		s, err := segment.Parse(records)
 		require.NoError(t, err)
@@ -72,7 +72,9 @@ func TestNameIgnoresReceiveTimesAndNothingElse(t *testing.T) {
 	}
 	_, early := sample(record.Time(1))
 	_, late := sample(record.Time(2))
+	_, nextDay := sample(record.Time(uint64(24 * time.Hour)))
 	require.Equal(t, name(early), name(late))
+	require.NotEqual(t, name(early), name(nextDay))
 	require.NotEqual(t, name(early), name(bytes.Replace(early, []byte("timeout"), []byte("refused"), 1)))
 }
 
