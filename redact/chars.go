@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -71,6 +72,9 @@ func isLower(c byte) bool     { return c-'a' < 26 }
 func isLetter(c byte) bool    { return c|0x20-'a' < 26 }
 func isAlnum(c byte) bool     { return is(c, cAlnum) }
 func isQuote(c byte) bool     { return c == '"' || c == '\'' || c == '`' }
+
+// oneOf reports whether c is among some bytes.
+func oneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
 
 // classesOf returns every class that some byte of b is in.
 func classesOf(b []byte) (all class) {

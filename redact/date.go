@@ -156,13 +156,15 @@ func (r *reader) writtenDate(d *date, end int) {
 		return
 	}
 	year := r.afterDateFiller(end)
-	if yearEnd := r.skip(year, cDigit); yearEnd-year == 4 || yearEnd-year == 2 && (r.at(year-1) == '-' || atoi(r.b[year:yearEnd]) > 31) && r.at(yearEnd) != ':' {
+	yearEnd := r.skip(year, cDigit)
+	short := yearEnd-year == 2 && (r.at(year-1) == '-' || atoi(r.b[year:yearEnd]) > 31)
+	if (yearEnd-year == 4 || short) && (r.at(yearEnd) != ':' || r.at(yearEnd+1) == ' ') {
 		d.year, d.end = fullYear(atoi(r.b[year:yearEnd])), yearEnd
 	}
 }
 
 func (r *reader) afterDateFiller(i int) int {
-	for stop := i + 2; i < stop && (r.at(i) == ' ' || r.at(i) == ',' || r.at(i) == '.' || r.at(i) == '-' || r.at(i) == '/'); {
+	for stop := i + 2; i < stop && (oneOf(r.at(i), " ,.-/")); {
 		i++
 	}
 	for _, filler := range []string{"of ", "de ", "del "} {

@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"bytes"
 	"net/netip"
 )
 
@@ -33,10 +32,11 @@ func (s *scanner) ipv4(start int) int {
 	}
 	// Versions and section numbers have four parts too, but mostly small ones.
 	cue, before := s.cue(start), s.at(start-1)
-	small := octets[0] < 10 && max(octets[1], octets[2], octets[3]) < 32
+	small := octets[0] < 10 && max(octets[1], octets[2], octets[3]) < 32 && cue != ip && s.at(end) != ':'
+	labelled := cue == version && (octets[0] <= 30 || octets[1] == 0)
 	product := before == '/' && isLetter(s.at(start-2)) && octets[1] == 0 // Chrome/120.0.0.0
-	pinned := before == '=' && bytes.IndexByte([]byte("=<>~"), s.at(start-2)) >= 0
-	if !isAnyones(netip.AddrFrom4(octets)) && (cue != version || octets[0] > 30 && octets[1] > 0) && !product && !pinned && (!small || cue == ip || s.at(end) == ':') {
+	pinned := before == '=' && oneOf(s.at(start-2), "=<>~")
+	if !isAnyones(netip.AddrFrom4(octets)) && !small && !labelled && !product && !pinned {
 		s.add(ip, start, end, "IPv4 address")
 	}
 	return end

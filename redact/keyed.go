@@ -60,7 +60,7 @@ func (s *scanner) keyed(f field, start, end int) bool {
 func fits(f field, value []byte) bool {
 	digits := countDigits(value)
 	only := func(others string) bool {
-		return !slices.ContainsFunc(value, func(c byte) bool { return !isDigit(c) && bytes.IndexByte([]byte(others), c) < 0 })
+		return !slices.ContainsFunc(value, func(c byte) bool { return !isDigit(c) && !oneOf(c, others) })
 	}
 	switch f {
 	case email:

@@ -58,10 +58,13 @@ func (s *scanner) isPlainNumber(start, first, end int) bool {
 	case before == ',' && isDigit(s.at(start-2)) && end-start == 3:
 		return true
 	}
-	wordBefore := before == ' ' && (isLetter(s.at(start-2)) || s.at(start-2) >= 0x80 || (s.at(start-2) == '.' || s.at(start-2) == ',') && !isDigit(s.at(start-3))) || before == '#' || before == '.'
-	continues := (after == ' ' || after == '/' || after == ')') && (isAlnum(s.at(end+1)) || s.at(end+1) >= 0x80) || (after == ',' || after == '.') && isLetter(s.at(end+2)) && s.line.codeSigns == 0 ||
-		after == ' ' && s.at(end+1) == '(' || after == ')' && isDigit(s.at(end+2)) || s.b[start] == '0' && end-start > 1
-	return !wordBefore && !continues && (end-start <= 2 || after == '\t' || before == '(' || before == '[' || start == s.line.start && after == ':')
+	// What is left could be a house number, a day or the first group of several.
+	earlier, later := s.at(start-2), s.at(end+1)
+	wordBefore := before == ' ' && (is(earlier, cLetter|cHigh) || oneOf(earlier, ".,") && !isDigit(s.at(start-3))) || before == '#' || before == '.'
+	wordAfter := oneOf(after, " /)") && is(later, cAlnum|cHigh) || oneOf(after, ",.") && isLetter(s.at(end+2)) && s.line.codeSigns == 0
+	dialled := after == ' ' && later == '(' || after == ')' && isDigit(s.at(end+2)) || s.b[start] == '0' && end-start > 1
+	lineNumber := after == '\t' || start == s.line.start && after == ':'
+	return !wordBefore && !wordAfter && !dialled && (end-start <= 2 || lineNumber || before == '(' || before == '[')
 }
 
 func (s *scanner) longNumber(g *groups, start, end int) int {
@@ -164,7 +167,9 @@ func (s *scanner) widenCode(start, end int) (int, int) {
 		}
 		group := s.b[end+1 : next]
 		checkLetter := len(group) == 1 && isUpper(group[0]) && !isLower(s.at(next+1)) && s.at(next) != '\''
-		if !checkLetter && (countDigits(group) == 0 || classesOf(group)&cLower != 0 || s.at(next) == ':') || end-start >= 9 && s.skipBack(end, cToken, 34) <= start && s.b[end] == ' ' {
+		numeric := countDigits(group) > 0 && classesOf(group)&cLower == 0 && s.at(next) != ':'
+		complete := end-start >= 9 && s.skipBack(end, cToken, 34) <= start && s.b[end] == ' '
+		if !checkLetter && !numeric || complete {
 			break
 		}
 		end = next
@@ -174,7 +179,8 @@ func (s *scanner) widenCode(start, end int) (int, int) {
 
 // isQuantity reports whether a number has a currency or a unit beside it.
 func (s *scanner) isQuantity(start, end int) bool {
-	if s.at(end) == '%' || s.at(end) == ',' && s.skip(end+1, cDigit) == end+4 && end-start <= 3 || s.hasAt(start-len("€"), "€") || s.hasAt(start-len("£"), "£") {
+	thousands := s.at(end) == ',' && s.skip(end+1, cDigit) == end+4 && end-start <= 3
+	if s.at(end) == '%' || thousands || s.hasAt(start-len("€"), "€") || s.hasAt(start-len("£"), "£") {
 		return true
 	}
 	unit := s.skipSpaces(end)
@@ -219,7 +225,7 @@ func (s *scanner) readGroups(g *groups, start int) {
 			i++
 		case c == ' ' && (s.at(i) == '-' || s.at(i) == '/') && s.at(i+1) == ' ' && g.n <= 2 && s.b[start] == '0':
 			i += 2
-		case c != ' ' && c != '-' && c != '.' && c != '/' && c != '(' && c != ')':
+		case !oneOf(c, " -./()"):
 			i = -1
 		}
 	}

@@ -60,7 +60,10 @@ func (s *scanner) pairValue(f field, sep int) int {
 		start++
 	}
 	if f == anyName || f == role {
-		s.line.mayName = s.line.mayName || isUpper(s.at(start)) || isQuote(s.at(start)) && isUpper(s.at(start+1)) || s.b[sep] == ':' && isLower(s.at(start)) && names.WellKnown(s.b, start)
+		capital := isUpper(s.at(start)) || isQuote(s.at(start)) && isUpper(s.at(start+1))
+		if capital || s.b[sep] == ':' && isLower(s.at(start)) && names.WellKnown(s.b, start) {
+			s.line.mayName = true // for the model to judge
+		}
 		return 0
 	}
 	if quote := s.at(start); isQuote(quote) {
@@ -83,10 +86,12 @@ func (s *scanner) pairValue(f field, sep int) int {
 	case person:
 		return s.keyedEnd(f, start, s.bareNameEnd(start))
 	case address:
-		if end := s.fieldEnd(start, sep); (countDigits(s.b[start:end]) > 0 || s.b[sep] == ':' && s.namesStreet(start, end)) && (s.b[sep] == ':' || start == sep+1) && !bytes.ContainsAny(s.b[start:end], "=_") {
-			return s.keyedEnd(f, start, end)
+		end := s.fieldEnd(start, sep)
+		code := s.b[sep] == '=' && start > sep+1 || bytes.ContainsAny(s.b[start:end], "=_")
+		if code || countDigits(s.b[start:end]) == 0 && !s.namesStreet(start, end) {
+			return 0
 		}
-		return 0
+		return s.keyedEnd(f, start, end)
 	case postcode:
 		return s.keyedEnd(f, start, max(start, s.postcodeEnd(start)))
 	case custom, kept:
@@ -117,7 +122,7 @@ func (s *scanner) fieldEnd(start, sep int) int {
 	end, lastComma := s.lineEnd(start, 1024), 0
 	for i := start; i < end; i++ {
 		switch c := s.b[i]; {
-		case c == '|' || c == ';' || c == '&' || c == '\t' || c == '"' || c == '<' || c == '(' || c == ')' || c == '}' || c == '*' || s.hasAt(i, "。"),
+		case oneOf(c, "|;&\t\"<()}*") || s.hasAt(i, "。"),
 			c == ' ' && (s.b[sep] == '=' && start == sep+1 && !s.wasPercentEncoded(i) || s.at(i+1) == ' '),
 			c == '.' && (i+1 == end || s.at(i+1) == ' ' && i-s.skipBack(i, cAlnum, 8) > 4):
 			return i
@@ -143,6 +148,7 @@ func (s *scanner) element(i int) int {
 	if name == i || s.at(open) != '<' {
 		return i + 1
 	}
+	s.line.codeNearby = max(s.line.codeNearby, 1)
 	f := s.keyInfo(s.b[name:i]).field
 	if n := bytes.IndexByte(s.b[i:min(i+4096, len(s.b))], '<'); n > 1 && s.at(i+n+1) == '/' {
 		return max(i+1, s.keyedEnd(f, i+1, i+n))

@@ -80,7 +80,7 @@ func (s *scanner) userPatterns() {
 	}
 	for i := range s.rules.patterns {
 		p := &s.rules.patterns[i]
-		if s.off.has(p.field) && s.off.has(custom) || len(p.keywords) > 0 && !slices.ContainsFunc(p.keywords, mentions) {
+		if s.off.has(custom) && p.field != secret || len(p.keywords) > 0 && !slices.ContainsFunc(p.keywords, mentions) {
 			continue
 		}
 		for piece := range betweenPseudonyms(s.b) {

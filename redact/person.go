@@ -2,7 +2,6 @@ package redact
 
 import (
 	"bytes"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/contentd/contentd/redact/internal/names"
@@ -127,19 +126,20 @@ func hasNameBeside(tokens []names.Token, i int, threshold int16) bool {
 // standsAlone reports whether a word is a name with no other beside it. Text
 // about code is full of words that only look like one.
 func (s *scanner) standsAlone(t *names.Token, acronym bool) bool {
+	w := t.Traits()
 	switch {
 	case t.Shape == names.Initial:
 		return false
 	case s.line.redacted:
 		return t.Score >= 2*obvious
 	case s.line.isTechnical() || s.line.codeNearby > 0 && t.Shape != names.Title || s.field != none && len(s.b) < 64:
-		w := t.Traits()
-		listed := w.Get(names.Given) >= 2 && !w.Common()
-		return t.Shape == names.Title && (t.Score >= sure && listed || t.Score >= obvious && (w == 0 && !s.line.isTechnical() || w.Get(names.Person) >= 5 && !w.Common()))
-	case acronym || t.Shape == names.Upper && t.Traits().Get(names.Given) < 2:
+		listed := w.Get(names.Given) >= 2 && t.Score >= sure
+		likely := w.Get(names.Person) >= 5 || w == 0 && !s.line.isTechnical()
+		return t.Shape == names.Title && !w.Common() && (listed || likely && t.Score >= obvious)
+	case acronym || t.Shape == names.Upper && w.Get(names.Given) < 2:
 		return t.Score >= sure
-	case t.Traits().Get(names.Person) < 4 && t.Traits().Get(names.Given) < 2 && len(s.b) > 1000:
-		return t.Score >= obvious // a long text has many odd words, and would repeat a name
+	case w.Get(names.Person) < 4 && w.Get(names.Given) < 2 && (len(s.b) > 1000 || s.line.codeNearby > 0):
+		return t.Score >= obvious // such texts have many odd words
 	}
 	return true
 }
@@ -196,159 +196,4 @@ func (s *scanner) confirm(from, to int, reason string) {
 			s.known = append(s.known, e.word)
 		}
 	}
-}
-
-// nameWordEnd returns the end of the word of a name at i, in any script.
-func (s *scanner) nameWordEnd(i, limit int) int {
-	start := i
-	for i < limit {
-		r, size := utf8.DecodeRune(s.b[i:limit])
-		if !unicode.IsLetter(r) && !unicode.IsMark(r) && (r != '\'' || i != start+1) {
-			break
-		}
-		i += size
-	}
-	return i
-}
-
-// keyedName takes each word of a value that its key says is a name.
-func (s *scanner) keyedName(start, end int) bool {
-	value := s.b[start:end]
-	if bytes.Count(value, []byte(" ")) > 7 || bytes.ContainsAny(value, "@:/{<") || countDigits(value) > 0 {
-		return false
-	}
-	for i := start; i < end; i++ {
-		if stop := s.nameWordEnd(i, end); stop > i {
-			if word := s.b[i:stop]; stop+1 >= end || !isCourtesyTitle(word) {
-				s.addName(i, stop, reasonKey, true)
-			}
-			i = stop
-		}
-	}
-	return true
-}
-
-// possibleName judges a short value whose key, such as "name" or "owner", is as
-// often a thing's. What is only doubtful, its neighbours may yet confirm.
-func (s *scanner) possibleName(f field, start, end int) bool {
-	const lead = "Name: "
-	value := s.b[start:end]
-	if len(value) > 60 || countDigits(value) > 0 || bytes.ContainsAny(value, "_@:/(=\n") {
-		return false
-	}
-	if s.isUnspaced(start) {
-		return s.unspacedName(start) == end && s.keyedName(start, end)
-	}
-	s.scratch = append(append(s.scratch[:0], lead...), value...)
-	tokens := s.tagger.Tag(s.scratch)
-	if len(tokens) > 0 && tokens[0].Start == 0 {
-		tokens = tokens[2:]
-	}
-	best, words := int16(names.Never), 0
-	for i := range tokens {
-		if t := &tokens[i]; t.Shape >= names.Lower && t.Shape != names.Initial {
-			best, words = max(best, t.Score), words+1
-		}
-	}
-	if f == role {
-		best += names.Scale
-	}
-	for i := range tokens {
-		t := &tokens[i]
-		from, to := start+int(t.Start)-len(lead), start+int(t.End)-len(lead)
-		switch {
-		case t.Shape < names.Lower || from < start || best < possible || isCourtesyTitle(s.b[from:to]):
-		case t.Shape == names.Lower && words == 1 && t.Traits().Get(names.Given) == 0: // a login
-		case best >= names.Threshold && t.Score >= possible:
-			s.addName(from, to, reasonKey, best >= sure)
-		case t.Shape != names.Lower && words <= 4:
-			s.doubt(from, to, t.Hash)
-		}
-	}
-	return true
-}
-
-// bareNameEnd returns the end of the unquoted name at start, after a label.
-func (s *scanner) bareNameEnd(start int) int {
-	end := start
-	if s.isUnspaced(start) {
-		return max(start, s.unspacedName(start))
-	}
-	for i, words := start, 0; words < 5; words++ {
-		stop := s.nameWordEnd(i, min(i+64, len(s.b)))
-		word, next := s.b[i:stop], s.at(stop)
-		if stop == i || next == ':' || next == '_' || next == '(' || next == '=' || next == '[' || isDigit(next) || next == '.' && isLetter(s.at(stop+1)) {
-			break
-		}
-		if w := names.Lookup(word); !startsUpper(word) && (w.Common() && w.Get(names.Given) < 2 || words > 0 && startsUpper(s.b[start:]) || s.at(start-2) == '=') ||
-			words > 1 && w.Common() && w.Get(names.Surname) < 2 {
-			break
-		}
-		if end = stop; next == '.' && len(word) <= 4 && (len(word) == 1 || isCourtesyTitle(word)) {
-			stop++
-		}
-		if c := s.at(stop); c != ' ' && c != '-' && c != '+' {
-			break
-		}
-		i = stop + 1
-	}
-	return end
-}
-
-// nameInID replaces the words of an id such as yusuf_rossi_9620, and reports
-// whether it had any. It ignores context, so that an id is the same everywhere.
-func (s *scanner) nameInID(start, end int) bool {
-	given, family, ok := s.idName(start, end)
-	if ok {
-		s.addName(given.start, given.end, reasonID, true)
-		s.addName(family.start, family.end, reasonID, true)
-	}
-	return ok
-}
-
-func (s *scanner) spellsName(start, end int) bool {
-	_, _, ok := s.idName(start, end)
-	return ok
-}
-
-func (s *scanner) idName(start, end int) (given, family span, ok bool) {
-	if end-start > 64 {
-		return given, family, false
-	}
-	for i := start; i < end; i = family.end + 1 {
-		given, family = family, span{i, s.skip(i, cLetter)}
-		if given.end-given.start < 2 || family.end-family.start < 2 || !is(s.b[given.end], cJoin) || isDigit(s.at(given.start-1)) ||
-			s.skip(given.start, cHex) == given.end && s.skip(family.start, cHex) >= family.end { // pieces of a UUID
-			continue
-		}
-		digits := family.end
-		if is(s.at(digits), cJoin) {
-			digits++
-		}
-		numbered := isDigit(s.at(digits)) && isDigit(s.at(digits+1))
-		if (numbered || family.end == end && given.start == start) && isFullName(s.b[given.start:given.end], s.b[family.start:family.end], numbered) {
-			return given, family, true
-		}
-	}
-	return given, family, false
-}
-
-// isFullName reports whether two words are a given name and a surname. A number
-// after them, as accounts have, lowers the bar.
-func isFullName(first, last []byte, numbered bool) bool {
-	a := names.Lookup(first)
-	if a.Get(names.Given) == 0 && (a != 0 || !numbered || len(first) < 4) {
-		return false
-	}
-	b := names.Lookup(last)
-	given, surname := a.Get(names.Given), b.Get(names.Surname)
-	switch {
-	case !numbered:
-		return given >= 2 && surname >= 2 && !a.Common() && (!b.Common() || surname == 3 && b.Get(names.Person) >= 4)
-	case a == 0 || a.Common():
-		return (given >= 2 || a == 0) && surname == 3 && !b.Common()
-	case b.Common():
-		return given >= 2 && surname >= 2
-	}
-	return surname >= 1 && len(first) > 2 || given >= 2 && (surname >= 1 || b.Get(names.Given) >= 1 || b == 0 && len(last) >= 4)
 }

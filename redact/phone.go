@@ -60,7 +60,7 @@ func (s *scanner) cueIsDistant(start int) bool {
 }
 
 func (s *scanner) addPhone(start, end int, reason string) int {
-	if s.at(start-1) == '(' && bytes.IndexByte(s.b[start:end], ')') > bytes.IndexByte(s.b[start:end], '(') && s.b[start] == '+' && bytes.IndexByte(s.b[start:end], '(') < 0 {
+	if s.hasAt(start-1, "(+") && s.at(s.skip(start+1, cDigit)) == ')' {
 		start-- // (+34) 612 345 678
 	}
 	end = s.extensionEnd(end)
@@ -77,7 +77,7 @@ func (s *scanner) trimPhone(g *groups) {
 	for i := range g.n {
 		separator := s.at(g.spans[i].start - 1)
 		apart := separator == ' ' || separator == '/' || separator == '('
-		if i > 0 && apart && digits >= 9 && (punctuated || g.size(i) == 1 || digits+g.size(i) > most || separator == '(' || s.b[g.spans[i].start-2] == '(' || g.size(i-1) >= 7) {
+		if digits >= 9 && apart && (punctuated || separator == '(' || g.size(i) == 1 || g.size(i-1) >= 7 || digits+g.size(i) > most) {
 			g.truncate(i)
 			return
 		}
@@ -123,7 +123,7 @@ func (s *scanner) hasPhoneShape(g *groups, bracketed bool) bool {
 		return true // 1 (415) 555-0142
 	}
 	for _, shape := range nationalShapes {
-		if shape.sizes == string(sizes) && bytes.IndexByte([]byte(shape.first), first) >= 0 && bytes.IndexByte([]byte(shape.separators), separator) >= 0 {
+		if shape.sizes == string(sizes) && oneOf(first, shape.first) && oneOf(separator, shape.separators) {
 			return separator != ' ' || !s.hasAt(end-3, "000")
 		}
 	}

@@ -3,7 +3,6 @@ package redact
 import (
 	"bytes"
 	"math/bits"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/contentd/contentd/redact/internal/names"
@@ -77,7 +76,7 @@ func (s *scanner) prose(b []byte, f field) {
 // stops is 1 for each byte at which the pass stops.
 var stops = func() (table [256]uint8) {
 	for c := range table {
-		if isUpper(byte(c)) || isDigit(byte(c)) || c >= utf8.RuneSelf || strings.IndexByte("\n@:=(>`", byte(c)) >= 0 {
+		if isUpper(byte(c)) || isDigit(byte(c)) || c >= utf8.RuneSelf || oneOf(byte(c), "\n@:=(>`") {
 			table[c] = 1
 		}
 	}

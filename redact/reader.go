@@ -90,3 +90,11 @@ func (r *reader) endsToken(i int) bool {
 	c := r.at(i)
 	return !isAlnum(c) && (!is(c, cToken) || !isDigit(r.at(i+1)) && (c == '.' || !isLetter(r.at(i+1))))
 }
+
+// skipBounded is skip over at most 40 bytes.
+func (r *reader) skipBounded(i int, c class) int {
+	for stop := i + 40; i < stop && is(r.at(i), c); {
+		i++
+	}
+	return i
+}

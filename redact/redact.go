@@ -1,13 +1,13 @@
 // Package redact replaces personal data and secrets with typed, keyed
 // pseudonyms. Bytes in, bytes out: it does no I/O, and is usable alone.
 //
-// A part is taken apart in layers. structure.go walks JSON and decode.go undoes
-// escapes, each calling the other until plain text is left. prose.go makes one
+// A part is taken apart in layers. text.go hands JSON to structure.go and escapes
+// to decode.go, and they hand it back, until plain text is left. prose.go makes one
 // pass over that text, and stops at digits, capitals and a few marks to ask the
 // detectors, of which each type has a file. They weigh a value's shape against
 // its key or the words before it (vocabulary.go), and record edits, whose
-// offsets are mapped back through the layers. rewrite.go applies them, and
-// leaves every other byte as it was.
+// offsets are mapped back through the layers. settle.go reconciles them, and
+// rewrite.go applies them, leaving every other byte as it was.
 package redact
 
 import (
@@ -51,6 +51,9 @@ func (rs *RuleSet) Redactor(key []byte, o Options) *Redactor {
 // returns part itself, and allocates nothing. It never modifies part. Valid JSON
 // stays valid, and the result depends on this part alone.
 func (r *Redactor) Redact(part []byte) ([]byte, Report, error) {
+	if e := utf16Of(part); e != nil {
+		return r.redactUTF16(e, part)
+	}
 	s := r.rules.scanner(r.options)
 	defer s.release()
 	if r.memo != nil {
@@ -85,6 +88,9 @@ func (r *Redactor) RedactSecrets(key string, value []byte) ([]byte, Report, erro
 // Find returns what Redact would replace, in order and without overlaps. Each
 // word of a name and each line of an address is a finding of its own.
 func (r *Redactor) Find(part []byte) ([]Finding, error) {
+	if e := utf16Of(part); e != nil {
+		return r.findUTF16(e, part)
+	}
 	s := r.rules.scanner(r.options)
 	defer s.release()
 	s.scan(part, none)

@@ -13,7 +13,7 @@ func (s *scanner) settle(part []byte, f field) {
 	for found, round := 0, 0; len(s.edits) > found; round++ {
 		s.settleDoubts()
 		s.resolveOverlaps()
-		if found = len(s.edits); round < 3 && slices.ContainsFunc(s.edits, func(e edit) bool { return e.isGlued(part) }) {
+		if found = len(s.edits); round < 3 && s.mayHideMore(part) {
 			s.rescan(part, f)
 		}
 	}
@@ -59,14 +59,30 @@ func (s *scanner) addRepeats(part []byte) {
 	}
 }
 
-// isGlued reports whether text runs on from an edit, with nothing between.
-func (e *edit) isGlued(part []byte) bool {
-	r, start := reader{part}, int(e.start)
-	return isAlnum(r.at(start-1)) && r.at(start-2) != '\\' || isAlnum(r.at(int(e.end))) || r.at(int(e.end)) == '+'
+// mayHideMore reports whether text runs on from an edit with nothing between, or
+// an address stands beside a capitalised word that it did not take in.
+func (s *scanner) mayHideMore(part []byte) bool {
+	r := reader{part}
+	for i := range s.edits {
+		start, end := int(s.edits[i].start), int(s.edits[i].end)
+		if isAlnum(r.at(start-1)) && r.at(start-2) != '\\' || isAlnum(r.at(end)) || r.at(end) == '+' {
+			return true
+		}
+		if s.edits[i].field != address {
+			continue
+		}
+		word := r.wordStart(max(start-1, 0))
+		before := r.at(start-1) == ' ' && word < start-1 && isUpper(part[word]) && (i == 0 || int(s.edits[i-1].end) < start-1)
+		after := r.at(end) == ' ' && isUpper(r.at(end+1)) && (i+1 == len(s.edits) || int(s.edits[i+1].start) > end+1)
+		if before || after {
+			return true
+		}
+	}
+	return false
 }
 
 // rescan scans the part as it will be written. Replacing a value can uncover
-// one that was glued to it, which a second redaction must not be the one to find.
+// one beside it, which a second redaction must not be the one to find.
 func (s *scanner) rescan(part []byte, f field) {
 	l, done, mediaKept := s.nextLayer(), int32(0), s.mediaKept
 	for _, e := range s.edits {

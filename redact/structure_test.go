@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/contentd/contentd/redact"
@@ -54,6 +55,23 @@ func TestBrokenAndEmbeddedJSON(t *testing.T) {
 		"[2024-01-01T10:00:00Z] «EMAIL a@example.com» \x00\xff\xc3 \"\\ud83d",
 	)
 	require.Equal(t, "\"[CARD]\"\n", typesOnly(run(t, defaults(t), "4111111111111111\n")))
+}
+
+func TestTextAsEditorsSaveIt(t *testing.T) {
+	r, text := defaults(t), "[{\"é\": \"😀\",\r\n\"ssn\": 460899847}]\r\n"
+	want := run(t, r, text)
+	require.Equal(t, "\ufeff"+want, run(t, r, "\ufeff"+text))
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		codec := unicode.UTF16(order, unicode.UseBOM)
+		saved, err := codec.NewEncoder().String(text)
+		require.NoError(t, err)
+		got, err := codec.NewDecoder().String(run(t, r, saved))
+		require.NoError(t, err)
+		require.Equal(t, want, got)
+		found, err := r.Find([]byte(saved))
+		require.NoError(t, err)
+		require.Equal(t, "460899847", strings.ReplaceAll(saved[found[0].Start:found[0].End], "\x00", ""))
+	}
 }
 
 func TestEveryCutOfAMessageIsRedacted(t *testing.T) {

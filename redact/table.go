@@ -28,7 +28,8 @@ func (s *scanner) tableLine(start, end int) {
 		}
 		t.columns = 0
 	}
-	if last := line[len(line)-1]; len(line) > 2048 || last == '.' || last == ',' || last == ':' || is(line[0], cSpace) && bytes.IndexByte(line, '|') < 0 && bytes.IndexByte(line, ',') == bytes.LastIndexByte(line, ',') {
+	listItem := is(line[0], cSpace) && bytes.IndexByte(line, '|') < 0 && bytes.Count(line, []byte(",")) < 2
+	if len(line) > 2048 || oneOf(line[len(line)-1], ".,:") || listItem {
 		return
 	}
 	for _, delimiter := range []byte("|\t,;") {
@@ -43,7 +44,7 @@ func (s *scanner) tableHeader(start, end int, delimiter byte) {
 	t, columns, telling := &s.table, 0, false
 	for cell := range s.cells(start, end, delimiter) {
 		header := s.b[cell.start:cell.end]
-		if len(header) > 40 || bytes.Count(header, []byte(" ")) > 3 || countDigits(header) > 2 || bytes.ContainsAny(header, ":=") || bytes.Contains(header, []byte("import ")) {
+		if !isHeader(header) {
 			return
 		}
 		if columns < maxColumns {
@@ -54,9 +55,16 @@ func (s *scanner) tableHeader(start, end int, delimiter byte) {
 	}
 	// Prose has commas too, but its next line does not have just as many.
 	next := s.b[min(end+1, len(s.b)):s.lineEnd(min(end+1, len(s.b)), 4096)]
-	if delimiter == '|' || telling && columns > 1 && !isDigit(s.b[s.skipSpaces(start)]) && bytes.Count(next, []byte{delimiter}) >= columns-1 && !bytes.Contains(s.b[start:end], []byte(" and ")) {
+	aligned := columns > 1 && bytes.Count(next, []byte{delimiter}) >= columns-1
+	if delimiter == '|' || telling && aligned && !isDigit(s.at(s.skipSpaces(start))) {
 		t.columns, t.delimiter, t.telling = columns, delimiter, telling
 	}
+}
+
+// isHeader tells a column's title from data, code and a piece of a sentence.
+func isHeader(cell []byte) bool {
+	return len(cell) <= 40 && bytes.Count(cell, []byte(" ")) <= 3 && countDigits(cell) <= 2 &&
+		!bytes.ContainsAny(cell, ":=") && !bytes.Contains(cell, []byte("import ")) && !bytes.HasPrefix(cell, []byte("and "))
 }
 
 func (s *scanner) tableRow(start, end int) {

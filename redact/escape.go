@@ -1,0 +1,132 @@
+package redact
+
+import (
+	"bytes"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+var shortEscapes = [256]byte{'"': '"', '\'': '\'', '\\': '\\', '/': '/', 'n': '\n', 'r': '\r', 't': '\t', 'b': '\b', 'f': '\f'}
+
+// longEscape reads \u00e9, a surrogate pair, or Python's \xe9.
+func longEscape(b []byte) (r rune, size int) {
+	if len(b) < 4 || b[0] != '\\' {
+		return 0, 0
+	}
+	if r, ok := hexValue(b[2:], 2); ok && b[1] == 'x' {
+		return r, 4
+	}
+	r, ok := hexValue(b[2:], 4)
+	if !ok || b[1] != 'u' {
+		return 0, 0
+	}
+	if utf16.IsSurrogate(r) && len(b) >= 12 && b[6] == '\\' && b[7] == 'u' {
+		if low, _ := hexValue(b[8:], 4); utf16.DecodeRune(r, low) != utf8.RuneError {
+			return utf16.DecodeRune(r, low), 12
+		}
+	}
+	return r, 6
+}
+
+func hexValue(b []byte, digits int) (r rune, ok bool) {
+	if len(b) < digits {
+		return 0, false
+	}
+	for _, c := range b[:digits] {
+		if !is(c, cHex) {
+			return 0, false
+		}
+		r = r<<4 | rune(c&0xf+9*(c>>6))
+	}
+	return r, true
+}
+
+func hasEscape(b []byte) bool {
+	for _, lead := range []byte("\\%&\xc2\xe2\xef") {
+		for i := 0; ; i++ {
+			n := bytes.IndexByte(b[i:], lead)
+			if n < 0 {
+				break
+			}
+			i += n
+			if _, size := proseEscape(b[i:]); size > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// invisible is what a character decodes to when it is better left out.
+const invisible rune = -1
+
+// proseEscape reads the escape that opens b, if any: a backslash, percent or
+// HTML escape, or a typographic stand-in for an ASCII character.
+func proseEscape(b []byte) (r rune, size int) {
+	if len(b) < 2 {
+		return 0, 0
+	}
+	switch b[0] {
+	case '\\':
+		if c := shortEscapes[b[1]]; c != 0 && c != '\b' && c != '\f' {
+			return rune(c), 2
+		}
+		return longEscape(b)
+	case '%':
+		return percentEscape(b)
+	case '&':
+		return htmlEscape(b)
+	}
+	switch r, size = utf8.DecodeRune(b); {
+	case r >= '！' && r <= '～' && r != '＂' && r != '＼':
+		return r - '！' + '!', size
+	case r == '\u00a0' || r == '\u202f' || r >= '\u2002' && r <= '\u200a':
+		return ' ', size
+	case r >= '\u2010' && r <= '\u2012' || r == '\u2212':
+		return '-', size
+	case r == '–' && len(b) > size && isDigit(b[size]):
+		return '-', size
+	case r == '’' && len(b) > size && isUpper(b[size]): // O’Brien
+		return '\'', size
+	case r == '\u00ad' || r >= '\u200b' && r <= '\u200f' || r >= '\u202a' && r <= '\u202e' || r == '\u2060' || r == '\ufeff':
+		return invisible, size
+	}
+	return 0, 0
+}
+
+// percentEscape reads one printable character, of one to four %XX.
+func percentEscape(b []byte) (r rune, size int) {
+	var encoded [utf8.UTFMax]byte
+	for n := 0; n < len(encoded) && size < len(b) && b[size] == '%'; n++ {
+		c, ok := hexValue(b[size+1:], 2)
+		if !ok {
+			break
+		}
+		encoded[n], size = byte(c), size+3
+		if r, _ := utf8.DecodeRune(encoded[:n+1]); r != utf8.RuneError && (r >= ' ' || r == '\n') {
+			return r, size
+		} else if c < utf8.RuneSelf {
+			break
+		}
+	}
+	return 0, 0
+}
+
+var htmlNames = map[string]rune{"amp": '&', "lt": '<', "gt": '>', "quot": '"', "apos": '\'', "nbsp": ' ', "commat": '@'}
+
+func htmlEscape(b []byte) (r rune, size int) {
+	end := bytes.IndexByte(b[:min(len(b), 9)], ';')
+	switch {
+	case end < 3:
+	case b[1] != '#':
+		r = htmlNames[string(b[1:end])]
+	case b[2]|0x20 == 'x':
+		r, _ = hexValue(b[3:], end-3)
+	case countDigits(b[2:end]) == end-2:
+		r = rune(atoi(b[2:end]))
+	}
+	if r < ' ' {
+		return 0, 0
+	}
+	return r, end + 1
+}
