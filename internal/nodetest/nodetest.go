@@ -44,7 +44,7 @@ var decoder, _ = zstd.NewReader(nil) // it has no options to refuse
 // The shared codecs make channels at their first use, which must not be in a synctest bubble.
 func init() {
 	_, _ = journal.Encode(make([]journal.Entry, 1))
-	_, _ = segment.Decode(segment.Compress(nil, []byte("warm")))
+	_, _ = segment.Decode(new(segment.Compressor).Append(nil, []byte("warm")))
 }
 
 // Options describe a node. Every node reads.

@@ -37,27 +37,22 @@ type Segment struct {
 	Records []byte
 }
 
-var (
-	encoder = sync.OnceValue(func() *zstd.Encoder {
-		e, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedDefault), zstd.WithWindowSize(1<<20), zstd.WithEncoderConcurrency(1))
-		if err != nil {
-			panic(err)
-		}
-		return e
-	})
-	decoder = sync.OnceValue(func() *zstd.Decoder {
-		d, err := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxRecordsSize), zstd.WithDecoderConcurrency(0))
-		if err != nil {
-			panic(err)
-		}
-		return d
-	})
-)
+// Compressor makes objects. The zero value is ready, and is not safe for concurrent use.
+type Compressor struct{ encoder *zstd.Encoder }
 
-// Compress appends to dst the object that stores records.
-func Compress(dst, records []byte) []byte {
-	return encoder().EncodeAll(records, append(dst, preamble...))
+// Append appends to dst the object that stores records.
+func (c *Compressor) Append(dst, records []byte) []byte {
+	if c.encoder == nil {
+		// Only bad options fail.
+		c.encoder, _ = zstd.NewWriter(nil, zstd.WithWindowSize(1<<20), zstd.WithEncoderConcurrency(1))
+	}
+	return c.encoder.EncodeAll(records, append(dst, preamble...))
 }
+
+var decoder = sync.OnceValue(func() *zstd.Decoder {
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxRecordsSize), zstd.WithDecoderConcurrency(0)) // only bad options fail
+	return d
+})
 
 // Decode reads an object from the bucket.
 func Decode(object []byte) (*Segment, error) {

@@ -48,7 +48,7 @@ func TestGoldenSegmentOpens(t *testing.T) {
 	const golden = "testdata/v1.zst"
 	want, records := sample(record.Time(1_800_000_000e9))
 	if _, err := os.Stat(golden); *update && err != nil {
-		require.NoError(t, os.WriteFile(golden, segment.Compress(nil, records), 0o644))
+		require.NoError(t, os.WriteFile(golden, new(segment.Compressor).Append(nil, records), 0o644))
 	}
 	object, err := os.ReadFile(golden)
 	require.NoError(t, err)
@@ -89,7 +89,7 @@ func TestAnyOrderOfPartsRoundTrips(t *testing.T) {
 		for _, n := range numbers {
 			want = append(want, parts[n]...)
 		}
-		s, err := segment.Decode(segment.Compress(nil, segment.AppendPayload(b, &record.Payload{Field: "f"}, 0, numbers)))
+		s, err := segment.Decode(new(segment.Compressor).Append(nil, segment.AppendPayload(b, &record.Payload{Field: "f"}, 0, numbers)))
 		require.NoError(t, err)
 		require.Equal(t, string(want), string(s.Payloads[0].Content()))
 	})
@@ -97,7 +97,7 @@ func TestAnyOrderOfPartsRoundTrips(t *testing.T) {
 
 func TestDamageIsReportedAndNeverMisread(t *testing.T) {
 	want, records := sample(record.Time(1))
-	object := segment.Compress(nil, records)
+	object := new(segment.Compressor).Append(nil, records)
 	for at := range object {
 		damaged := bytes.Clone(object)
 		damaged[at] ^= 0x10

@@ -78,7 +78,9 @@ func (l *Lab) Tool(name string) string { return filepath.Join(l.Root, ".tools", 
 // build is quick when nothing has changed, since Go keeps an up-to-date binary.
 func (l *Lab) build(ctx context.Context, module, pkg string) (string, error) {
 	binary := l.Tool(filepath.Base(pkg))
-	_, err := Output(exec.CommandContext(ctx, "go", "build", "-C", filepath.Join(l.Root, module), "-o", binary, pkg))
+	build := exec.CommandContext(ctx, "go", "build", "-C", filepath.Join(l.Root, module), "-trimpath", "-o", binary, pkg)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as both projects' releases are
+	_, err := Output(build)
 	return binary, err
 }
 

@@ -5,22 +5,21 @@
 package flush
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/contentd/contentd/internal/bucket"
-	"github.com/contentd/contentd/internal/fault"
 	"github.com/contentd/contentd/internal/journal"
 	"github.com/contentd/contentd/internal/keyring"
 	"github.com/contentd/contentd/internal/layout"
-	"github.com/contentd/contentd/internal/segment"
 	"github.com/contentd/contentd/internal/spool"
 )
 
@@ -30,6 +29,7 @@ const (
 	batchBytes    = 32 << 20
 	batchInterval = 2 * time.Second
 
+	maxBuilders  = 8
 	parallelPuts = 32
 	// maxAttempts is how often a segment may fail, while the journal works, before it is set aside.
 	maxAttempts = 5
@@ -56,9 +56,7 @@ type Flusher struct {
 	Options
 	writer   string
 	sequence uint64
-	// Scratch memory, for one segment at a time.
-	records, compressed []byte
-	skimmer             segment.Skimmer
+	builders []builder
 
 	wake   chan struct{}
 	urgent atomic.Bool
@@ -66,7 +64,7 @@ type Flusher struct {
 
 // New makes a Flusher, which does nothing until Run.
 func New(o Options) *Flusher {
-	return &Flusher{Options: o, writer: strings.ToLower(rand.Text()[:12]), wake: make(chan struct{}, 1)}
+	return &Flusher{Options: o, writer: strings.ToLower(rand.Text()[:12]), wake: make(chan struct{}, 1), builders: make([]builder, min(runtime.GOMAXPROCS(0), maxBuilders))}
 }
 
 // Nudge says that there may be something to flush.
@@ -124,32 +122,24 @@ func sleep(ctx context.Context, d time.Duration) {
 	}
 }
 
-// object is a segment that is ready to be put.
-type object struct {
-	stream *spool.Stream
-	body   []byte
-}
-
 func (f *Flusher) flushBatch(ctx context.Context) (stored int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, journal.MaxPutDelay)
 	defer cancel()
 	streams, err := f.Spool.Take(batchSegments, batchBytes)
-	objects, entries := make([]object, 0, len(streams)), make([]journal.Entry, 0, len(streams))
-	for _, stream := range streams {
-		body, entry, buildErr := f.build(stream)
+	objects := f.buildAll(streams)
+	var entries []journal.Entry
+	objects = slices.DeleteFunc(objects, func(o object) bool {
 		switch {
-		case buildErr != nil:
-			err = buildErr
-			stream.Return()
-		case body == nil:
-			stream.Release()
+		case o.err != nil:
+			err = o.err
+			o.stream.Return()
+		case o.body == nil:
+			o.stream.Release()
 		default:
-			objects, entries = append(objects, object{stream, body}), append(entries, entry)
+			entries = append(entries, o.entry)
 		}
-	}
-	if cap(f.records) > 4<<20 {
-		f.records, f.compressed, f.skimmer = nil, nil, segment.Skimmer{}
-	}
+		return o.body == nil
+	})
 	if len(objects) == 0 {
 		return 0, err
 	}
@@ -159,28 +149,42 @@ func (f *Flusher) flushBatch(ctx context.Context) (stored int, err error) {
 		}
 		return 0, err
 	}
-	return f.putSegments(ctx, objects, entries)
+	inParallel(parallelPuts, len(objects), func(_, i int) { objects[i].err = f.putSegment(ctx, &objects[i]) })
+	for _, o := range objects {
+		if o.err == nil {
+			stored++
+		} else {
+			err = o.err
+		}
+	}
+	return stored, err
 }
 
-// build makes a stream's object. It has no body if none of the stream was acknowledged or is readable.
-func (f *Flusher) build(stream *spool.Stream) (body []byte, entry journal.Entry, err error) {
-	f.records, err = stream.Read(f.records[:0])
-	if errors.Is(err, fault.Corrupt) {
-		stream.MarkDamaged(err) // what comes before the damage is whole
-	} else if err != nil {
-		return nil, entry, err
+// buildAll leaves a core to uploads, unless flushing has fallen behind.
+func (f *Flusher) buildAll(streams []*spool.Stream) []object {
+	workers := 1
+	if _, behind := f.Spool.Backlog(); behind > 0 {
+		workers = len(f.builders)
 	}
-	if len(f.records) == 0 {
-		return nil, entry, nil
+	objects := make([]object, len(streams))
+	inParallel(workers, len(streams), func(worker, i int) {
+		objects[i] = f.builders[worker].build(streams[i], f.Keys(streams[i].Tenant))
+	})
+	return objects
+}
+
+// inParallel calls do for each index below n, from at most so many workers.
+func inParallel(workers, n int, do func(worker, i int)) {
+	var next atomic.Int64
+	var running sync.WaitGroup
+	for worker := range min(workers, n) {
+		running.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				do(worker, i)
+			}
+		})
 	}
-	s, err := f.skimmer.Parse(f.records)
-	if err != nil {
-		stream.MarkDamaged(err)
-		return nil, entry, nil
-	}
-	f.compressed = segment.Compress(f.compressed[:0], f.records)
-	body = bytes.Clone(f.compressed)
-	return body, journal.Describe(s, s.Name(f.Keys(stream.Tenant).NewContentHash()), len(body)), nil
+	running.Wait()
 }
 
 func (f *Flusher) putJournal(ctx context.Context, entries []journal.Entry) error {
@@ -197,29 +201,8 @@ func (f *Flusher) putJournal(ctx context.Context, entries []journal.Entry) error
 	return nil
 }
 
-func (f *Flusher) putSegments(ctx context.Context, objects []object, entries []journal.Entry) (stored int, err error) {
-	errs := make([]error, len(objects))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(parallelPuts, len(objects)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(objects); i = int(next.Add(1)) - 1 {
-				errs[i] = f.putSegment(ctx, objects[i], &entries[i])
-			}
-		})
-	}
-	workers.Wait()
-	for _, putErr := range errs {
-		if putErr == nil {
-			stored++
-		} else {
-			err = putErr
-		}
-	}
-	return stored, err
-}
-
-func (f *Flusher) putSegment(ctx context.Context, o object, entry *journal.Entry) error {
+func (f *Flusher) putSegment(ctx context.Context, o *object) error {
+	entry := &o.entry
 	err := f.Bucket.Put(ctx, layout.Segment(entry.Tenant, entry.Trace, entry.Segment), o.body)
 	if err == nil {
 		f.Stored(entry)

@@ -1,0 +1,57 @@
+package flush
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/keyring"
+	"github.com/contentd/contentd/internal/segment"
+	"github.com/contentd/contentd/internal/spool"
+)
+
+// maxScratchSize keeps one huge segment from pinning its memory.
+const maxScratchSize = 4 << 20
+
+// object is a stream as the bucket will have it. With no body and no error,
+// none of the stream was acknowledged or is readable.
+type object struct {
+	stream *spool.Stream
+	body   []byte
+	entry  journal.Entry
+	err    error
+}
+
+// builder holds the memory for making one object at a time.
+type builder struct {
+	records, compressed []byte
+	skimmer             segment.Skimmer
+	compressor          segment.Compressor
+}
+
+func (b *builder) build(stream *spool.Stream, keys *keyring.Tenant) object {
+	defer b.shrink()
+	o := object{stream: stream}
+	if b.records, o.err = stream.Read(b.records[:0]); errors.Is(o.err, fault.Corrupt) {
+		stream.MarkDamaged(o.err)
+		o.err = nil // what comes before the damage is whole
+	}
+	if o.err != nil || len(b.records) == 0 {
+		return o
+	}
+	s, err := b.skimmer.Parse(b.records)
+	if err != nil {
+		stream.MarkDamaged(err)
+		return o
+	}
+	b.compressed = b.compressor.Append(b.compressed[:0], b.records)
+	o.body, o.entry = bytes.Clone(b.compressed), journal.Describe(s, s.Name(keys.NewContentHash()), len(b.compressed))
+	return o
+}
+
+func (b *builder) shrink() {
+	if cap(b.records) > maxScratchSize {
+		*b = builder{compressor: b.compressor}
+	}
+}
