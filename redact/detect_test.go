@@ -104,6 +104,7 @@ func TestAddresses(t *testing.T) {
 func TestNames(t *testing.T) {
 	check(t, defaults(t),
 		"Hi, I'm «PERSON Yusuf» «PERSON Rossi» and my id is «PERSON yusuf»_«PERSON rossi»_9620.",
+		"Hello «PERSON Anneliese», your DAUs are in the DataFrame.",
 		"my name is «PERSON priya» «PERSON raman»",
 		"Please ask «PERSON Dr. Okonkwo» or «PERSON Mrs. Baker» about it.",
 		"Me llamo «PERSON José» «PERSON Núñez» y quiero un reembolso.", "Sehr geehrte Frau «PERSON Schneider», Ihre Bestellung ist unterwegs.",

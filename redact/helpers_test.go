@@ -50,7 +50,7 @@ func check(t *testing.T, r *redact.Redactor, texts ...string) {
 // awkward holds units that, repeated, work one detector as hard as can be.
 var awkward = map[string]string{
 	"digits": "1234567890", "groups": "12 ", "dashes": "123-", "dots": "1.", "arrays": "[", "objects": `{"a":`, "strings": `{"a`,
-	"backslashes": `\`, "percents": "%25", "at": "a@", "colons": "a:", "equals": "password=", "capitals": "Ann ", "urls": "a://b:",
+	"backslashes": `\`, "percents": "%25", "at": "a@", "colons": "a:", "equals": "password=", "capitals": "Ann is in a Big Hall. ", "urls": "a://b:",
 	"line": "The quick brown fox, order 88412, jumps. ", "emails": "a@example.com ", "chinese": "我叫王", "cells": "a,", "rows": "email,b\n",
 	"tags": "<name>", "pem": "-----BEGIN PRIVATE KEY-----", "spaces": " ", "brackets": "{ ", "addresses": "address: 1 ", "base64": "iVBORw0KGg/",
 	"bearer": "Bearer ", "quotes": `secret="`, "upper": "A", "plus": "+1", "mailbox": "a'", "tokens": "token=(", "keys": "key:1:",

@@ -136,6 +136,8 @@ func (s *scanner) standsAlone(t *names.Token, acronym bool) bool {
 		listed := w.Get(names.Given) >= 2 && t.Score >= sure
 		likely := w.Get(names.Person) >= 5 || w == 0 && !s.line.isTechnical()
 		return t.Shape == names.Title && !w.Common() && (listed || likely && t.Score >= obvious)
+	case t.Shape == names.Mixed && w.Get(names.Person) < 4 && w.Get(names.Surname) == 0:
+		return false
 	case acronym || t.Shape == names.Upper && w.Get(names.Given) < 2:
 		return t.Score >= sure
 	case w.Get(names.Person) < 4 && w.Get(names.Given) < 2 && (len(s.b) > 1000 || s.line.codeNearby > 0):
@@ -160,8 +162,11 @@ func (s *scanner) isInCode(start, end int) bool {
 		after == '(' || after == '=' || after == '/' || (after == '.' || after == '-') && isAlnum(s.at(end+1)) && s.b[start] < utf8.RuneSelf
 }
 
-// isCamelCase tells DataFrame from McDonald and DeShawn, whose first part is short.
+// isCamelCase tells DataFrame and APIs from McDonald and DeShawn, whose first part is short.
 func isCamelCase(word []byte) bool {
+	if last := len(word) - 1; last >= 2 && word[last] == 's' && isUpper(word[last-1]) {
+		return true
+	}
 	return len(word) > 5 && isLower(word[3]) && classesOf(word[4:])&cUpper != 0 && classesOf(word[1:4])&(cUpper|cOther) == 0
 }
 

@@ -49,6 +49,9 @@ func (s *scanner) possibleName(f field, start, end int) bool {
 	if s.isUnspaced(start) {
 		return s.unspacedName(start) == end && s.keyedName(start, end)
 	}
+	if bytes.IndexByte(value, ' ') < 0 && s.isProgramName(start, end) {
+		return true
+	}
 	s.scratch = append(append(s.scratch[:0], lead...), value...)
 	tokens := s.tagger.Tag(s.scratch)
 	if len(tokens) > 0 && tokens[0].Start == 0 {
@@ -68,7 +71,8 @@ func (s *scanner) possibleName(f field, start, end int) bool {
 		from, to := start+int(t.Start)-len(lead), start+int(t.End)-len(lead)
 		switch {
 		case t.Shape < names.Lower || from < start || best < possible || isCourtesyTitle(s.b[from:to]):
-		case t.Shape == names.Lower && words == 1 && t.Traits().Get(names.Given) == 0: // a login
+		case words == 1 && t.Traits().Get(names.Given) == 0 && t.Traits().Get(names.Person) < 5:
+			s.doubt(from, to, t.Hash) // as likely a product's
 		case best >= names.Threshold && t.Score >= possible:
 			s.addName(from, to, reasonKey, best >= sure)
 		case t.Shape != names.Lower && words <= 4:
@@ -76,6 +80,16 @@ func (s *scanner) possibleName(f field, start, end int) bool {
 		}
 	}
 	return true
+}
+
+// isProgramName reports whether a value with no spaces is written as a class, a
+// package or a login is, and does not begin with a given name.
+func (s *scanner) isProgramName(start, end int) bool {
+	first := s.b[start:min(s.wordEnd(start), end)]
+	if names.Lookup(first).Get(names.Given) > 0 {
+		return false
+	}
+	return !startsUpper(first) || len(first) < end-start && s.b[start+len(first)] == '.' || len(first) > 3 && classesOf(first[3:])&cUpper != 0 && names.Lookup(first) == 0
 }
 
 // bareNameEnd returns the end of the unquoted name at start, after a label.

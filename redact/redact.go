@@ -1,13 +1,13 @@
 // Package redact replaces personal data and secrets with typed, keyed
 // pseudonyms. Bytes in, bytes out: it does no I/O, and is usable alone.
 //
-// A part is taken apart in layers. text.go hands JSON to structure.go and escapes
-// to decode.go, and they hand it back, until plain text is left. prose.go makes one
-// pass over that text, and stops at digits, capitals and a few marks to ask the
-// detectors, of which each type has a file. They weigh a value's shape against
-// its key or the words before it (vocabulary.go), and record edits, whose
-// offsets are mapped back through the layers. settle.go reconciles them, and
-// rewrite.go applies them, leaving every other byte as it was.
+// A part is taken apart in layers. text.go hands JSON to structure.go and
+// escapes to decode.go, and they hand it back, until plain text is left.
+// prose.go makes one pass over that text, and stops at digits, capitals and a
+// few marks to ask the detectors, whose files are named for their types. They
+// weigh a value's shape against its key or the words before it (vocabulary.go),
+// and record edits, whose offsets are mapped back through the layers. settle.go
+// reconciles the edits, and rewrite.go applies them and touches no other byte.
 package redact
 
 import (
@@ -21,11 +21,15 @@ import (
 // them quotes content.
 var (
 	ErrTooLarge = errors.New("redact: the part is larger than 1 GiB")
+	ErrTooMany  = errors.New("redact: the part has more than four million findings")
 	ErrTooDeep  = errors.New("redact: escapes are nested too deeply to scan")
 	ErrPattern  = errors.New("redact: a pattern could not finish")
 )
 
-const maxPart = 1 << 30
+const (
+	maxPart  = 1 << 30
+	maxEdits = 4_000_000
+)
 
 // Redactor redacts under one key. It is safe for concurrent use.
 type Redactor struct {

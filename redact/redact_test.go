@@ -95,6 +95,7 @@ func TestAttributes(t *testing.T) {
 		{"customer.phone_number", "5550142", "[PHONE]"},
 		{"gen_ai.tool.name", "Emma"}, {"gen_ai.agent.name", "Sam"}, {"service.name", "Jordan"}, {"gen_ai.request.model", "claude-sonnet-4-5-20250929"},
 		{"gen_ai.tool.call.id", "call_Zr81kQw3a8Kd93LmQ0xZ7vB2"}, {"gen_ai.usage.input_tokens", "123456789012"}, {"server.address", "api.example.com"},
+		{"name", "RunnableLambda"}, {"name", "ChatOpenAI"}, {"name", "opentelemetry.instrumentation.openai"}, {"name", "Langfuse"},
 		{"user.id", "u-17"}, {"phone.type", "mobile"}, {"session.id", "a8Kd93LmQ0xZ7vB2nR5t"},
 	} {
 		out, _, err := r.RedactValue(row[0], []byte(row[1]))

@@ -107,7 +107,7 @@ func (s *scanner) scan(part []byte, f field) {
 	}
 	s.decodeBudget = 12*len(part) + 1<<16
 	s.recall(part, f)
-	if len(s.edits) > 0 {
+	if len(s.edits) > 0 && s.err == nil {
 		s.settle(part, f)
 	}
 }
@@ -129,6 +129,9 @@ func (s *scanner) add(f field, start, end int, reason string) *edit {
 	}
 	for n := 0; n < 3 && end < len(s.b) && !utf8.RuneStart(s.b[end]) && s.b[end-1] >= utf8.RuneSelf; n++ {
 		end++
+	}
+	if last := len(s.edits) - 1; last >= maxEdits { // go on, but in constant memory
+		s.err, s.edits, s.values, s.known = ErrTooMany, s.edits[:last], s.values[:0], s.known[:0]
 	}
 	e := edit{reason: reason, start: int32(start), end: int32(end), field: f, valueStart: int32(len(s.values))}
 	s.values = appendCanonical(s.values, f, s.b[start:end])

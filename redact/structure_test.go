@@ -204,6 +204,12 @@ func TestAwkwardInputEndsWithoutError(t *testing.T) {
 	require.ErrorIs(t, err, redact.ErrTooDeep)
 }
 
+func TestTooManyFindingsWithholdThePart(t *testing.T) {
+	r := newRedactor(t, redact.Rules{RedactKeys: []string{"a"}}, redact.Options{})
+	_, _, err := r.Redact([]byte(`{"a":[` + strings.Repeat("1,", 4_000_001) + `1]}`))
+	require.ErrorIs(t, err, redact.ErrTooMany)
+}
+
 func TestMedia(t *testing.T) {
 	file := base64.StdEncoding.EncodeToString(append([]byte("\x89PNG\r\n\x1a\n"), bytes.Repeat([]byte("\x00a@b.co\xff\xfe"), 100)...))
 	keep, seen := newRedactor(t, redact.Rules{}, redact.Options{KeepMedia: true, MaxStringBytes: 100}), map[redact.Pseudonym]bool{}

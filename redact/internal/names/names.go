@@ -100,6 +100,9 @@ func (g *Tagger) isCandidate(i int) bool {
 	case Initial:
 		return led || after.Hash == '.'
 	}
+	if t.Traits().Get(Frequency) >= 2 && t.Traits().Get(Given) < 2 && introducers.has(keyAt(g.line, int(t.Start))) != 0 {
+		return false // "Hello" stands beside a name so often that it would pass for one
+	}
 	return named || t.mayBeName(led) || after.Shape == Title && t.Traits().Get(Given) >= 1
 }
 
