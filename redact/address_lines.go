@@ -155,7 +155,7 @@ func (s *scanner) placeEnd(start int) (end int, known bool) {
 			w := names.Lookup(word)
 			code := len(word) <= 3 && len(word) > 1 && classesOf(word)&cLower == 0
 			opensSentence := words == 0 && w.Common() && w.Get(names.Frequency) == 3 && !startsUpper(s.wordAfter(stop))
-			if t, _ := s.termBefore(stop, inKeys); !code && w.Get(names.Place) == 0 && (t.key != none || opensSentence) {
+			if t, _ := s.termBefore(stop, inKeys); !code && w.Get(names.Place) == 0 && (t.key != none && t.key != city || opensSentence) {
 				break
 			}
 			end, known = stop, known || w.Get(names.Place) >= 2
@@ -201,7 +201,10 @@ func (s *scanner) addAddress(start, end int, reason string) {
 		switch c := s.b[i]; {
 		case c == '\n' || c == ',' && (from > start || !isDigit(s.b[i-min(i, 1)]) || s.skip(start, cDigit) < i) && !s.isHouseNumberAt(i+2, from == start):
 			flush(i)
-			from++
+			if from++; c == '\n' && s.postcodeEnd(from) > 0 && s.postcodeEnd(from) < end {
+				i = s.postcodeEnd(from) - 1
+				flush(i + 1)
+			}
 		case c == ' ' && i > from+1 && s.unitEnd(i+1) > 0 && roleOf(s.b[i+1:s.wordEnd(i+1)])&postBox == 0:
 			flush(i)
 		case c == ' ' && s.postcodeEnd(i+1) > 0 && (s.followsState(i+1) || from > start && roleOf(s.b[s.wordStart(i):i])&(unit|postBox) == 0):

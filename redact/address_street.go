@@ -53,7 +53,7 @@ func (s *scanner) streetAfter(start, numberEnd int) (best, named int) {
 		word := s.b[w.start:w.end]
 		role, capital := roleOf(word), startsUpper(word) || isDigit(word[0])
 		switch {
-		case role&beforeName != 0 && words == 0 && (role&alsoAWord == 0 || len(word) > 4 && roleOf(s.wordAfter(w.end))&linking != 0):
+		case role&beforeName != 0 && (words == 0 || words == 1 && s.hasAt(i-3, " El")) && (role&alsoAWord == 0 || len(word) > 4 && roleOf(s.wordAfter(w.end))&linking != 0):
 			if end := s.properNameEnd(w.end); end > 0 {
 				return end, 0
 			}
@@ -240,7 +240,7 @@ func (s *scanner) prefixedStreetStart(start, end, number, numberEnd int) int {
 func (s *scanner) confirmsByPostcode(i int) bool {
 	next := s.componentStart(i)
 	end := s.postcodeEnd(next)
-	return next > 0 && end > 0 && s.at(i) != ' ' && names.Lookup(s.wordAfter(end)).Get(names.Place) >= 2
+	return next > 0 && end > 0 && s.at(i) != ' ' && (isLetter(s.b[end-1]) || names.Lookup(s.wordAfter(end)).Get(names.Place) >= 2)
 }
 
 // boxStart returns the start of "P.O. Box" or the like, given its last word, or -1.

@@ -119,7 +119,7 @@ func (s *scanner) findCue(start, most int) field {
 			if t.cue != none && (t.use&near == 0 || adjacent && s.at(start-1) != '#' && (t.cue != account || isDigit(s.at(start)))) {
 				return s.qualified(t.cue, i)
 			}
-			adjacent = adjacent && (isCopula(s.b[i:gap]) || t.use&leads != 0)
+			adjacent = adjacent && (isCopula(s.b[i:gap]) || t.use&leads != 0 || s.hasAt(i, "with the ") || s.hasAt(i, "the number"))
 		}
 	}
 	return none
@@ -144,7 +144,8 @@ func (s *scanner) endsClause(from, to, words int) bool {
 		case ':', '?', '>':
 			asked = true
 		case '\n':
-			if !asked || words > 2 || s.at(i-2) == ')' { // a label or a question may end the line before
+			label := words == 0 && s.at(s.skipBack(from, cLetter|cSpace, 24)-1) <= '\n' && isUpper(s.at(s.skipBack(from, cLetter|cSpace, 24)))
+			if !asked && !label || words > 2 || s.at(i-2) == ')' { // a label or a question may end the line before
 				return true
 			}
 		case ']':

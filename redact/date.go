@@ -57,8 +57,8 @@ func monthOf(word []byte) int {
 // as it is unlikely to be that of an order or a flight.
 func (s *scanner) isBirthDate(d date) bool {
 	cue := s.cue(d.start)
-	if cue == none && d.year > 0 && d.year < 2010 {
-		cue = s.findCue(d.start, 2*cueWords)
+	if cue != birth && d.year > 0 && d.year < 2010 && (s.findCue(d.start, 2*cueWords) == birth || s.cueAfter(d.end) == birth) {
+		return true
 	}
 	return cue == birth || s.hasAt(d.start-len("(b. "), "(b. ") || s.hasAt(d.end, "生まれ") || s.hasAt(d.end, "出生")
 }

@@ -119,6 +119,18 @@ func TestNames(t *testing.T) {
 	)
 }
 
+func TestForms(t *testing.T) {
+	check(t, defaults(t),
+		"<li><b>Password:</b> «SECRET q4R;2|'Lm»</li><li><b>Last Name:</b> «PERSON Zyrafete»</li><li><b>Secret:</b></li><li>none here</li>",
+		"<tr><td>Password</td><td>«SECRET letmein»</td></tr><tr><td>SSN</td><td>«NATIONAL_ID 460899847»</td></tr>",
+		"Password:\n«SECRET hunter22»\nDate of birth\n«DATE_OF_BIRTH 1990-01-02»\nPass: «SECRET Xy7$kk»",
+		"password:\ntimeout: 30",
+		"Address: «ADDRESS 58 Rue Victor Hugo»\n«ADDRESS 69002» «ADDRESS Lyon»\n\nDear Sir",
+		"card no.«CARD 4111111111111111», Ph.«PHONE 9876543210», the account with the number «BANK_ACCOUNT 7845123690»",
+		"My password's «SECRET Falcon#99». A new password («SECRET Tmp!4821x») was sent.",
+	)
+}
+
 func TestTables(t *testing.T) {
 	check(t, defaults(t),
 		"surname,phone,order,dob\n«PERSON Zyxwell»,«PHONE 5550142987»,4768869376,«DATE_OF_BIRTH 1979-11-15»\n",

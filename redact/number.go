@@ -123,6 +123,9 @@ func (s *scanner) isGluedNumber(start, wordEnd, digit int) bool {
 	if digits := s.skip(digit, cDigit); digits-digit < 6 && !isDigit(s.at(digits+1)) {
 		return false
 	}
+	if s.b[digit-1] == '.' && wordEnd-start <= 3 { // no.4111, Ph.555
+		return true
+	}
 	if t, _ := s.termBefore(wordEnd, inProse); t.cue >= phone && t.cue <= birth && t.use&near == 0 && s.b[digit-1] != '_' {
 		return true
 	}

@@ -55,7 +55,13 @@ func (s *scanner) pairValue(f field, sep int) int {
 	if s.hasAt(start, "** ") {
 		start += 2
 	}
-	start = s.skipSpaces(start)
+	start = s.skipSpaces(s.skipTags(s.skipSpaces(start)))
+	if s.at(start) == '\n' && s.b[sep] == ':' && (f == secret || f == person) && !s.line.isTechnical() {
+		// A form may have its answer on the next line, where YAML has another key.
+		if next := start + 1; s.at(next) > ' ' && !bytes.ContainsAny(s.b[next:s.lineEnd(next, 64)], ":=") && s.skipSpacesBack(s.skipBack(sep, cLetter|cSpace, 24)) <= s.line.start {
+			start = next
+		}
+	}
 	if c := s.at(start); (c == 'b' || c == 'u' || c == '[') && isQuote(s.at(start+1)) {
 		start++
 	}
@@ -91,13 +97,28 @@ func (s *scanner) pairValue(f field, sep int) int {
 		if code || countDigits(s.b[start:end]) == 0 && !s.namesStreet(start, end) {
 			return 0
 		}
-		return s.keyedEnd(f, start, end)
+		return s.keyedEnd(f, start, s.addressTail(end))
 	case postcode:
 		return s.keyedEnd(f, start, max(start, s.postcodeEnd(start)))
 	case custom, kept:
 		return s.keyedEnd(f, start, s.fieldEnd(start, sep))
 	}
 	return s.bareSecret(f, sep, start)
+}
+
+// skipTags skips the markup, such as </b> or </td><td>, between a label and its value.
+func (s *scanner) skipTags(i int) int {
+	if !s.hasAt(i, "</") {
+		return i
+	}
+	for range 4 {
+		n := bytes.IndexByte(s.b[i:min(i+80, len(s.b))], '>')
+		if s.at(i) != '<' || n < 0 || s.hasAt(i, "</p") || s.hasAt(i, "</li") || s.hasAt(i, "</tr") {
+			break
+		}
+		i = s.skipSpaces(i + n + 1)
+	}
+	return i
 }
 
 func (s *scanner) keyedEnd(f field, start, end int) int {
@@ -144,6 +165,14 @@ func (s *scanner) element(i int) int {
 	open := name - 1
 	if s.at(open) == ':' { // a namespace
 		open = s.skipBack(open, cToken, 16) - 1
+	}
+	if s.hasAt(name-2, "</td>") || s.hasAt(name-2, "</th><td") || s.hasAt(name-2, "</dt>") { // the cell may be a label
+		end := name - len("</")
+		if start := s.wordStart(end); start < end {
+			if f := s.labelField(start, end, s.keyInfo(s.b[start:end]).field); pairFields.has(f) {
+				return max(i+1, s.pairValue(f, end-1))
+			}
+		}
 	}
 	if name == i || s.at(open) != '<' {
 		return i + 1

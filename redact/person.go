@@ -110,7 +110,7 @@ func (s *scanner) titleStart(start int) int {
 // much better evidence than a word alone. Initials do not vouch for each other.
 func hasNameBeside(tokens []names.Token, i int, threshold int16) bool {
 	for _, step := range [2]int{-1, 1} {
-		for j := i + step; j >= 0 && j < len(tokens) && (j-i)*step <= 4; j += step {
+		for j := i + step; j >= 0 && j < len(tokens) && (j-i)*step <= 6; j += step {
 			t := &tokens[j]
 			if t.Score >= threshold && t.Shape != names.Initial {
 				return true

@@ -13,7 +13,7 @@ func (s *scanner) secretEnd(start int) int {
 	for end < len(s.b) && end-start < 8192 && !s.isUnspaced(end) {
 		c := s.b[end]
 		nextField := (c == '&' || c == ';' || c == ',') && s.at(s.skipBounded(end+1, cToken)) == '=' && isLetter(s.at(end+1))
-		if (c <= ' ' || isQuote(c) || nextField || s.hasAt(end, "</")) && s.delimits(end, start) {
+		if (c <= ' ' || isQuote(c) && (c == '"' || !isAlnum(s.at(end+1))) || nextField || s.hasAt(end, "</")) && s.delimits(end, start) {
 			break
 		}
 		end++
@@ -37,7 +37,9 @@ func isSecret(f field, value []byte) bool {
 		return len(value) >= 3 && len(value) <= 10 && countDigits(value) >= len(value)/2+1 && classesOf(value)&cJoin == 0
 	case maybeToken:
 		oneWord := !bytes.ContainsAny(value, " ([") && !bytes.Contains(value, []byte("://"))
-		return len(value) >= 12 && oneWord && (!readsAsWords(value) || isUUID(value)) && classChanges(value) >= 2
+		random := len(value) >= 12 && (!readsAsWords(value) || isUUID(value)) && classChanges(value) >= 2
+		chosen := len(value) >= 6 && classesOf(value)&cAlnum == cAlnum && bytes.ContainsAny(value, "!#$%^&*")
+		return oneWord && (random || chosen)
 	case maybeKey:
 		return len(value) >= 20 && base64Len(value) == len(value) && classesOf(value)&cAlnum == cAlnum && classChanges(value) >= len(value)/4
 	}
@@ -104,7 +106,7 @@ func (s *scanner) bareSecret(f field, sep, start int) int {
 	}
 	if name >= end && countDigits(value) == 0 && classChanges(value) < 4 { // a word, or a variable
 		next := s.at(s.skipSpaces(end))
-		alone := next == '\n' || next == 0 || next == '&' || next == ';' && s.b[sep] == '=' || next == '#'
+		alone := next == '\n' || next == 0 || next == '&' || next == ';' && s.b[sep] == '=' || next == '#' || s.hasAt(end, "</")
 		tight := s.b[sep] == '=' && start == sep+1 && s.at(end) != ',' && s.at(end) != ')' && s.line.codeSigns <= 1
 		variable := bytes.ContainsAny(value, "._") || s.b[sep] == '=' && start > sep+1 && is(s.at(s.line.start), cSpace)
 		if !alone && !tight && (s.b[sep] == '=' || names.Lookup(value) != 0) || variable || s.hasFoldAt(s.skipSpacesBack(sep)-len(value), string(value)) {

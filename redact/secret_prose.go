@@ -58,13 +58,16 @@ var passwordWords = sync.OnceValue(func() *names.WordSet {
 // spokenPassword reads "password for the portal is hunter2", from the end of
 // what may be its cue.
 func (s *scanner) spokenPassword(cueEnd int) {
-	if c := s.at(cueEnd); c != ' ' && c != ',' {
+	if c := s.at(cueEnd); c != ' ' && c != ',' && c != '\'' {
 		return
 	}
 	if t, _ := s.termBefore(cueEnd, inProse); t.cue != secret {
 		return
 	}
-	announced := false
+	announced := s.hasAt(cueEnd, "'s ")
+	if announced {
+		cueEnd += len("'s")
+	}
 	for i, words := cueEnd, 0; words < 7 && (s.at(i) == ' ' || s.hasAt(i, ", ")); words++ {
 		start := s.skipSpaces(i + 1)
 		quote := s.at(start)
@@ -76,6 +79,8 @@ func (s *scanner) spokenPassword(cueEnd int) {
 		}
 		if s.hasAt(start, "**") {
 			start += 2
+		} else if quote == '(' && words == 0 {
+			start++
 		}
 		i = s.secretEnd(start)
 		if s.hasAt(i-2, "**") && s.at(start-1) == '*' {

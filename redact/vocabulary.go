@@ -66,7 +66,7 @@ var terms = []struct {
 		transit number, clabe, cbu, cci, numero de cuenta, cuenta bancaria, numero de compte, compte bancaire, rib, kontonummer, bankleitzahl, blz,
 		numero da conta, conta corrente, conta bancaria, rekeningnummer, 账号, 帐号, 账户, 帳號, 口座, 계좌`},
 	{account, inProse | near, `account, acc, checking, savings, cuenta, compte, konto, conta, conto`},
-	{nationalID, both, `ssn, social security, social insurance, national id, national identity, national identification, national insurance, nino, nid, ni number, nhs,
+	{nationalID, both, `ssn, social security, social number, social insurance, national id, national identity, national identification, national insurance, nino, nid, ni number, nhs,
 		tax id, tax number, tax identification, tax file, tax code, tax reference, taxpayer, taxpayer id, itin, ein, tfn, utr, pps, ppsn, medicare,
 		passport, passport id, driver license, drivers license, driver s license, driver licence, drivers licence, driver s licence, driving licence, driving license,
 		license number, licence number, license no, licence no, license id, dl number, id card, identity card, identity number, identification number, id number, government id,

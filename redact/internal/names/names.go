@@ -95,7 +95,7 @@ func (g *Tagger) isCandidate(i int) bool {
 		if !led && !inFilter(keyAt(g.line, int(t.Start))) && !t.unusual {
 			return false
 		}
-		particle := after.Shape == Title && t.End-t.Start <= 3
+		particle := after.Shape >= Lower && particles.has(keyAt(g.line, int(t.Start))) != 0
 		return t.mayBeName(led) || named && (particle || t.Traits().Get(Surname) >= 2)
 	case Initial:
 		return led || after.Hash == '.'
@@ -105,6 +105,12 @@ func (g *Tagger) isCandidate(i int) bool {
 	}
 	return named || t.mayBeName(led) || after.Shape == Title && t.Traits().Get(Given) >= 1
 }
+
+// particles stand in lower case inside names.
+var particles = func() (set WordSet) {
+	set.Add("van von der den de del la le da das do dos di du bin binti ibn al el ter y e")
+	return set
+}()
 
 var hashOfIs = Hash([]byte("is"))
 
@@ -127,7 +133,7 @@ func (g *Tagger) extendBack(i int) {
 	if t.Hash == '-' && t.glued && g.tokens[i].glued || t.Hash == '.' && g.tokens[i-2].Shape == Initial {
 		t = &g.tokens[i-2]
 	}
-	if t.Score >= beside {
+	if t.Score >= beside || t.Shape == Initial && g.tokens[i-1].Hash == '.' && g.tokens[i].Shape == Initial {
 		t.Score = max(t.Score, Threshold)
 	}
 }

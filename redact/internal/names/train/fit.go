@@ -16,6 +16,8 @@ const (
 	dropout      = 0.2
 	epochs       = 6
 
+	// runs are averaged, as one depends on the order of its sentences.
+	runs = 5
 	// fills is how often each template is filled in an epoch.
 	fills = 30
 )
@@ -133,8 +135,14 @@ func fit(work string) ([]byte, error) {
 	for _, c := range corpora {
 		trial.report(c.name, tuning[c.name])
 	}
+	mean := make([]float64, names.Weights)
+	for range runs {
+		for i, w := range &train(inventor, all).weight {
+			mean[i] += w / runs
+		}
+	}
 	packed := make([]byte, names.Weights)
-	for i, w := range &train(inventor, all).weight {
+	for i, w := range mean {
 		packed[i] = byte(int8(max(-127, min(127, math.Round(w*names.Scale)))))
 	}
 	return packed, nil
