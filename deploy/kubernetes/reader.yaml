@@ -1,5 +1,6 @@
 # The readers: the API, search and the viewer. Their service account needs
-# deploy/iam/read.json. The volume holds only the catalog, which a reader rebuilds.
+# deploy/iam/read.json. The volume holds only the catalog, which a reader rebuilds;
+# 20 GiB is for some 15 million traces.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
