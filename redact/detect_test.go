@@ -115,6 +115,8 @@ func TestNames(t *testing.T) {
 		"last_name: «PERSON Brandvold»\nstatus: active", "<FirstName>«PERSON Ilse»</FirstName>", "User(first_name='«PERSON Ilse»', active=True)",
 		"Will you return the Bluetooth Speaker in May? Flights from Austin to Charlotte are full.",
 		"first_name = models.CharField(max_length=30)\nuser.last_name = last_name",
+		"The quick brown fox jumps over the lazy dog", "the quick brown fox",
+		`{"command":"grep -r «EMAIL a@example.com» django"}`,
 		"gift_card_7504069 test_case_12 max_length_100",
 	)
 }

@@ -38,6 +38,7 @@ const (
 	version    // no IP address
 	label      // "model": never a name
 	tool       // a "name" inside it is a label
+	program    // "command": code, whose words are seldom names
 	mimeType
 	kept // one of Rules.KeepKeys
 )

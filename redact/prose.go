@@ -27,6 +27,9 @@ type lineState struct {
 func (s *scanner) prose(b []byte, f field) {
 	s.b, s.field, s.cued.at = b, f, -1
 	s.line, s.table.columns = lineState{firstEdit: len(s.edits), lineEdit: len(s.edits)}, 0
+	if f == program {
+		s.line.codeNearby = 1
+	}
 	if len(s.rules.patterns) > 0 {
 		s.userPatterns()
 	}

@@ -108,6 +108,7 @@ var terms = []struct {
 	{label, inKeys, `role, type, kind, status, model, format, finish reason, modality, encoding, provider, system fingerprint, method, currency, color, colour, brand,
 		category, country, state, province, region, origin, destination, timezone, language, locale, ai agent name`},
 	{tool, inKeys, `tool, tools, function, functions, tool call, function call, function response, tool use, arguments, parameters, input schema`},
+	{program, inKeys, `command, cmd, script, sql, diff, patch`},
 	{mimeType, inKeys, `mime, mime type, media type, content type`},
 }
 
