@@ -13,6 +13,10 @@ import (
 // ReasonHeader carries the caller's reason, percent-encoded, over gRPC and HTTP.
 const ReasonHeader = "contentd-reason"
 
+// TenantHeader names the tenant that the caller means to act in. It grants
+// nothing: a request whose token is for another tenant is refused.
+const TenantHeader = "contentd-tenant"
+
 var errNoToken = fault.Unauthenticated.Errorf("no token: send one as \"Authorization: Bearer TOKEN\" or with --token; `contentd token` makes one")
 
 // call is what is known of one request.

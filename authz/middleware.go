@@ -42,6 +42,12 @@ func (a *Authenticator) identify(ctx context.Context, l *Listener, c call, heade
 	default:
 		c.principal, c.tokenless = localWriter, true
 	}
+	if meant := header(TenantHeader); c.err == nil && meant != "" && meant != c.principal.Tenant {
+		c.err = fault.Forbidden.Errorf("the token is for the tenant %s, and --tenant names another", c.principal.Tenant)
+		if c.tokenless {
+			c.err = errNoToken
+		}
+	}
 	return c.into(ctx)
 }
 

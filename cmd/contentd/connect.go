@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -30,14 +31,30 @@ type connection struct {
 func connectionFlags(command *cobra.Command) *connection {
 	c, flags := &connection{}, command.Flags()
 	flags.StringVar(&c.server, "server", defaultGRPCAddr, "the server's gRPC address: host:port (TLS unless loopback), grpc:// or grpcs://host:port, or unix:PATH")
-	flags.StringVar(&c.token, "token", "", "token to show; without one, the keys in --data-dir are used")
-	flags.StringVar(&c.tokenFile, "token-file", "", "file that holds the token")
-	flags.StringVar(&c.tenant, "tenant", "", "tenant to act in when using the keys in --data-dir; a token names its own")
+	flags.Var((*filled)(&c.token), "token", "token to show; without one, the keys in --data-dir are used")
+	flags.Var((*filled)(&c.tokenFile), "token-file", "file that holds the token")
+	yieldsTo(flags.Lookup("token"), "token-file")
+	flags.Var((*filled)(&c.tenant), "tenant", "tenant to act in; a token for another is refused")
 	flags.StringVar(&c.reason, "reason", "", "why, for the audit log")
 	flags.StringVar(&c.caFile, "tls-ca", "", "PEM file of the authority that signed the server's certificate; turns TLS on")
 	dataDirFlag(flags, &c.keys.DataDir, "the server's data directory, for its keys")
 	flags.StringVar(&c.keys.Signing, "signing-key-file", "", "the signing keys, if they are not in --data-dir")
 	return c
+}
+
+// filled is a flag that refuses "$UNSET", which would otherwise fall back on
+// the keys' full rights, or on the default tenant.
+type filled string
+
+func (f *filled) String() string { return string(*f) }
+func (*filled) Type() string     { return "string" }
+
+func (f *filled) Set(text string) error {
+	if text == "" {
+		return errors.New("it is empty")
+	}
+	*f = filled(text)
+	return nil
 }
 
 // run makes a command's RunE from a function that needs a connection.
@@ -48,7 +65,11 @@ func (c *connection) run(do func(command *cobra.Command, args []string, conn *gr
 			return err
 		}
 		defer func() { _ = conn.Close() }()
-		return do(command, args, conn)
+		err = do(command, args, conn)
+		if status.Code(err) == codes.Unauthenticated && c.token == "" && c.tokenFile == "" {
+			return fmt.Errorf("%w; or give the server's own --data-dir, since %s has no key that it accepts", err, c.keys.DataDir)
+		}
+		return err
 	}
 }
 
@@ -61,8 +82,8 @@ func (c *connection) dial() (*grpc.ClientConn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--tls-ca: %w", err)
 	}
-	reason := map[string]string{authz.ReasonHeader: url.PathEscape(c.reason)}
-	return dial.Server(dial.Options{Server: c.server, TLS: tlsConfig, Token: token, Headers: reason})
+	headers := map[string]string{authz.ReasonHeader: url.PathEscape(c.reason), authz.TenantHeader: url.PathEscape(c.tenant)}
+	return dial.Server(dial.Options{Server: c.server, TLS: tlsConfig, Token: token, Headers: headers})
 }
 
 // bearer is the token to show, or "" if there is none.

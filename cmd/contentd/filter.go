@@ -40,6 +40,7 @@ func filterFlags(command *cobra.Command) *searchFilter {
 	flags.StringVar(&f.StopReason, "stop-reason", "", "why the agent stopped, such as step_limit")
 	flags.Float64Var(&f.MinCostUsd, "min-cost", 0, "least cost, in dollars")
 	flags.StringVar(&f.MinDuration, "min-duration", "", "least duration, such as 30s")
+	flags.VisitAll(func(flag *pflag.Flag) { yieldsTo(flag, anyArgument) })
 	command.Flags().AddFlagSet(flags)
 	return s
 }

@@ -41,6 +41,7 @@ Given a contentd:// reference, print that payload's exact bytes.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&conversation, "conversation", "", "conversation id, as the app set it")
+	yieldsTo(flags.Lookup("conversation"), anyArgument)
 	flags.BoolVar(&asJSON, "json", false, `print every span and payload as JSON; for a conversation, as {"traces": [...]}`)
 	flags.BoolVar(&full, "full", false, "do not shorten long texts")
 	flags.BoolVar(&spans, "spans", false, "also show the span tree, with times and payloads")

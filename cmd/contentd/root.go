@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -57,9 +58,26 @@ Every flag is also an environment variable: --data-dir is CONTENTD_DATA_DIR.`,
 	return root
 }
 
+const (
+	rivalsAnnotation = "contentd-rivals"
+	// anyArgument, as a rival, stands for the command's arguments.
+	anyArgument = "ARGUMENT"
+)
+
+// yieldsTo names other ways to say what a flag says. When one of them is typed,
+// the flag's environment variable is ignored.
+func yieldsTo(flag *pflag.Flag, rivals ...string) {
+	flag.Annotations = map[string][]string{rivalsAnnotation: rivals}
+}
+
 // applyEnvironment sets each flag that was not given from CONTENTD_<FLAG>.
 func applyEnvironment(flags *pflag.FlagSet) (err error) {
+	typed := map[string]bool{anyArgument: flags.NArg() > 0}
+	flags.Visit(func(flag *pflag.Flag) { typed[flag.Name] = true })
 	flags.VisitAll(func(flag *pflag.Flag) {
+		if slices.ContainsFunc(flag.Annotations[rivalsAnnotation], func(rival string) bool { return typed[rival] }) {
+			return
+		}
 		name := "CONTENTD_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		if value := strings.TrimSpace(os.Getenv(name)); value != "" && !flag.Changed && err == nil && flags.Set(flag.Name, value) != nil {
 			err = fmt.Errorf("%s is not a valid %s", name, flag.Value.Type())

@@ -35,6 +35,7 @@ func selectorFlags(command *cobra.Command) func() (*contentdv1.Selector, error) 
 	add("value", "a personal `value`, such as an email address, or its pseudonym", func(text string) *contentdv1.Selector {
 		return &contentdv1.Selector{By: &contentdv1.Selector_Value{Value: text}}
 	})
+	flags.VisitAll(func(flag *pflag.Flag) { yieldsTo(flag, "trace", "conversation", "user", "value", anyArgument) })
 	command.Flags().AddFlagSet(flags)
 	return func() (*contentdv1.Selector, error) {
 		switch len(given) {
