@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -39,11 +41,34 @@ func Load(path string) (File, error) {
 	decoder := yaml.NewDecoder(in)
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
-		return file, fmt.Errorf("config file %s: %w", path, err)
+		return file, fmt.Errorf("config file %s: %s", path, explain(err))
 	}
 	var second any
 	if err := decoder.Decode(&second); second != nil || err != nil && !errors.Is(err, io.EOF) {
 		return file, fmt.Errorf("config file %s: it has a second document, after ---; put everything in one", path)
 	}
 	return file, nil
+}
+
+var (
+	unknownKey = regexp.MustCompile(`field (.+) not found in type \S+$`)
+	wrongShape = regexp.MustCompile(`cannot unmarshal .* into (\[\])?\S+$`)
+)
+
+// explain puts the YAML library's errors in the file's terms, rather than Go's.
+func explain(err error) string {
+	mistyped, ok := errors.AsType[*yaml.TypeError](err)
+	if !ok && strings.HasPrefix(err.Error(), "yaml: ") {
+		return "it is not valid YAML; look for tabs, no-break spaces and Markdown fences: " + err.Error()
+	} else if !ok {
+		return err.Error()
+	}
+	var problems []string
+	for _, problem := range mistyped.Errors {
+		if shape := wrongShape.FindStringSubmatch(problem); shape != nil && shape[1] != "" {
+			problem = strings.TrimSuffix(problem, shape[0]) + "want a list, as in [a, b]"
+		}
+		problems = append(problems, unknownKey.ReplaceAllString(problem, `unknown key "$1"`))
+	}
+	return strings.Join(problems, "; ")
 }
