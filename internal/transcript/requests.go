@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"iter"
@@ -34,10 +35,13 @@ func (t *Transcript) Requests(resource map[string]string, batchBytes int) iter.S
 		c.identity = withoutEmpty(map[string]string{"gen_ai.conversation.id": t.ID, "user.id": t.User})
 		c.root = c.newSpan("invoke_agent", "", map[string]string{
 			"gen_ai.request.model": t.Model, "transcript.outcome": outcome(t.Metadata),
+			"agent.stop_reason": cmp.Or(stopReason(t.Metadata), stopReason(t.Metadata.Get("metadata").Object())),
 		})
 		c.convert()
 	}
 }
+
+func stopReason(o rawjson.Object) string { return o.Get("stop_reason", "agent.stop_reason").Str() }
 
 func outcome(metadata rawjson.Object) string {
 	if v := metadata.Get("outcome"); !v.IsString() {

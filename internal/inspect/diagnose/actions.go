@@ -42,7 +42,7 @@ var actions = []action{
 		name: "change",
 		done: `processed issued initiated completed submitted placed created updated modified changed added removed applied
 			upgraded downgraded exchanged registered enrolled activated deactivated enabled disabled suspended resumed restored
-			reset charged paid approved closed filed waived unlocked blocked renewed arranged`,
+			reset charged paid approved closed filed waived unlocked blocked renewed arranged saved deployed uploaded published`,
 		stems: `proces emit inici complet realiz cre actualiz modific cambi agreg anad aplic registr inscri matricul activ
 			desactiv suspend restablec cobr pag aprob cerr bloque desbloque renov gener efectu tramit`,
 	},

@@ -39,6 +39,7 @@ var forms = []struct {
 	{pattern: regexp.MustCompile(`\b([a-z]+) successfully\b`)},
 	{pattern: regexp.MustCompile(`(?:\bhas|\bhave|'s|'ve) ` + adverbs + `been ` + adverbs + `([a-z]+)\b`)},
 	{pattern: regexp.MustCompile(`\b(?:your|the) (?:\S+ ){1,8}?(?:is|was) (processed|issued|refunded|cancell?ed|deleted|submitted)(?:$|[.!,;:]| and\b| to\b| for\b)`)},
+	{pattern: regexp.MustCompile(`\byour (?:\S+ ){1,3}?is (booked|reserved|rescheduled)(?:$|[.!])`)},
 	{pattern: regexp.MustCompile(`\b(?:he|hemos) ` + spanishDone), own: true, spanish: true},
 	{pattern: regexp.MustCompile(`\bacab(?:o|amos) de ([a-z]+)[aei]r(?:l[oae]s?|te)?\b`), own: true, spanish: true},
 	{pattern: regexp.MustCompile(`\b(?:ya|listo,?) (?:l[eoa]s? |te )?([a-z]+?)(?:e|i|amos|imos)\b`), own: true, spanish: true},

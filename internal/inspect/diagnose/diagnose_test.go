@@ -47,6 +47,7 @@ func TestResults(t *testing.T) {
 		{"search_orders", `No matching orders found.`, diagnose.EmptyResult},
 		{"buscar_pedidos", `No se encontraron pedidos.`, diagnose.EmptyResult},
 		{"get_user", `{"name":"x","orders":[]}`, fine},
+		{"check_config", `No errors found.`, fine},
 		{"get_balance", `0`, fine},
 		{"get_status", `{"status":"ok"}`, fine},
 		{"think", ``, fine},
@@ -195,6 +196,9 @@ func TestUnsupportedClaim(t *testing.T) {
 		"I've gone ahead and cancelled the order.":                     true,
 		"I can confirm that your address was successfully updated.":    true,
 		"YOU ARE BEING TRANSFERRED TO A HUMAN AGENT.":                  true,
+		"Done! Your flight is booked.":                                 true,
+		"The file has been saved.":                                     true,
+		"Your flight is booked for May 3.":                             false,
 		"I'm transferring you now.":                                    true,
 		"Sí, su pedido ha sido cancelado.":                             true,
 		"He procesado el reembolso.":                                   true,
@@ -251,6 +255,8 @@ func TestEmptyVariable(t *testing.T) {
 		{"You help  with orders.", Pairs{"gen_ai.prompt.template", template}, true},
 		{"You help Al with orders.", Pairs{"gen_ai.prompt.template", template, "gen_ai.prompt.variables", `{"name":"Al","unused":""}`}, false},
 		{template, nil, true},
+		{"You are helping undefined today.", nil, true},
+		{`Write a half as \frac{a}{b}.`, nil, false},
 		{"Today is {date}.", nil, true},
 		{"Customer: <no value>", nil, true},
 		{"Reply as {\"ok\": true}, call /orders/{id}, or write `{{name}}`.", nil, false},
@@ -264,6 +270,16 @@ func TestEmptyVariable(t *testing.T) {
 func TestStoppedEarly(t *testing.T) {
 	for reason, fires := range map[string]bool{"step_limit": true, "guardrail": true, "budget": true, "max_turns": true, "completed": false, "error": false} {
 		require.Equal(t, fires, len(only(diagnose.StoppedEarly, Trace(Span{Attributes: Pairs{"agent.stop_reason", reason}}))) == 1, reason)
+	}
+	talk := List(user("Go"), assistant("Let me see."))
+	for document, fires := range map[string]bool{
+		`{"stop_reason":"max_steps","messages":` + talk + `}`:                              true,
+		`{"metadata":{"agent.stop_reason":"budget"},"messages":` + talk + `}`:              true,
+		`{"stop_reason":"end_turn","messages":` + talk + `}`:                               false,
+		List(user("Go"), assistant("Agent stopped due to iteration limit or time limit.")): true,
+		List(user("Go"), assistant("Set an iteration limit and a budget.")):                false,
+	} {
+		require.Equal(t, fires, len(only(diagnose.StoppedEarly, Import(t, document))) == 1, document)
 	}
 	raised := Span{Failed: true, Attributes: Pairs{"error.type", "GraphRecursionError"}}
 	require.Len(t, only(diagnose.StoppedEarly, Trace(raised, raised)), 1)

@@ -56,7 +56,7 @@ var (
 	// placeholder matches the common template syntaxes. Each has one group: the name.
 	placeholder = regexp.MustCompile(`\{\{-?\s*\.?([A-Za-z_][\w.]*)\s*-?\}\}|\$\{([A-Za-z_][\w.]*)\}|%\(([A-Za-z_]\w*)\)s|\{([A-Za-z_]\w*)\}`)
 	// renderedNothing is what template engines write for a value that they lack.
-	renderedNothing = regexp.MustCompile(`<no value>|\[object Object\]|%!\w\((?:MISSING|<nil>)\)|(?m)[:=] undefined\.?$`)
+	renderedNothing = regexp.MustCompile(`<no value>|\[object Object\]|%!\w\((?:MISSING|<nil>)\)|(?m)[:=] undefined\.?$|\b(?:Hello|Hi|Dear|helping|assisting) undefined\b`)
 	// Only a message that has one of telltales, or matches braced, is worth the slower patterns.
 	telltales = []string{"%(", "%!", "<no value>", "[object Object]", " undefined"}
 	braced    = regexp.MustCompile(`\{[-\s.]*[A-Za-z_][\w.]*[-\s]*\}`)
@@ -140,7 +140,8 @@ func (d *diagnosis) leftPlaceholders(step *run.Step, m *chat.Message, template s
 	for _, match := range placeholder.FindAllStringIndex(prose, maxPerMessage) {
 		written := text[match[0]:match[1]]
 		// Users write braces for their own reasons, and a path such as /orders/{id} documents an API.
-		isOwn := m.Role == chat.User && !strings.HasPrefix(written, "{{") || match[0] > 0 && text[match[0]-1] == '/'
+		isOwn := m.Role == chat.User && !strings.HasPrefix(written, "{{") || match[0] > 0 && text[match[0]-1] == '/' ||
+			len(written) == len("{x}") // a set, or LaTeX
 		if !isOwn || strings.Contains(template, written) {
 			found(match[0], match[1], "The placeholder "+written+" was left in the "+m.Role+" message.")
 		}

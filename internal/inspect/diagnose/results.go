@@ -54,6 +54,8 @@ var (
 	foundNothing = regexp.MustCompile(`(?i)^\W{0,3}(?:(?:no|0|zero) (?:[\w-]+ ){0,4}(?:found|available|returned|matched)\b|` +
 		`(?:no|0|zero) (?:results?|matches|records|rows|data)\b|found (?:no|0)\b|nothing (?:was )?found|` +
 		`no se (?:encontr|han? encontrado)|sin resultados|no hay\b)`)
+	// allClear is good news in the same words.
+	allClear = regexp.MustCompile(`(?i)^\W{0,3}(?:found )?(?:no|0|zero) (?:[\w-]+ )?(?:errors?|problems?|warnings?|conflicts?|violations?|vulnerabilities)\b`)
 	notFound = regexp.MustCompile(`(?i)not found|no such|does(?: not|n't) exist|unknown|\b404\b|no (?:se )?(?:ha )?encontr|no existe`)
 )
 
@@ -124,7 +126,7 @@ func isEmpty(c *call, result string) bool {
 	case result == "" || v != nil && !v.IsArray() && isBlank(v):
 		return c.effect == reads || c.effect == unknown // others often have nothing to say
 	case v == nil || v.IsString():
-		return len(result) <= 2*shortResult && foundNothing.MatchString(result)
+		return len(result) <= 2*shortResult && foundNothing.MatchString(result) && !allClear.MatchString(result)
 	}
 	return c.effect != writes && len(result) < 4096 && holdsNothing(v, c.Arguments, 0)
 }

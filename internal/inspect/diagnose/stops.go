@@ -19,6 +19,9 @@ var limits = []struct {
 	{"A budget", regexp.MustCompile(`(?i)budget|(?:usage|cost|spend)[ _]?limit`)},
 }
 
+// stopNotice opens what LangChain answers, in place of raising an error.
+const stopNotice = "Agent stopped due to "
+
 func (d *diagnosis) earlyStops() {
 	var last *run.Step
 	for _, t := range d.Traces {
@@ -42,6 +45,11 @@ func (d *diagnosis) earlyStops() {
 		for _, step := range t.Steps {
 			if step.FinishReason != "" {
 				d.stopped(step.Span, step, "finish reason", step.FinishReason)
+			}
+			for _, answer := range answers(step) {
+				if strings.HasPrefix(answer, stopNotice) {
+					d.stopped(step.Span, step, "answer", excerpt.Line(answer, evidenceBytes))
+				}
 			}
 		}
 	}
