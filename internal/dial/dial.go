@@ -88,7 +88,7 @@ func parseServer(server string, hasTLS bool) (target string, secure bool, err er
 			return "dns:///" + address, hasTLS || !local, nil
 		}
 	}
-	return "", false, fmt.Errorf("the server address is %q: want the gRPC port, as host:port, grpc://host:port, grpcs://host:port or unix:PATH", server)
+	return "", false, fmt.Errorf("the server address is %q: want host:port, grpc://host:port, grpcs://host:port or unix:PATH", server)
 }
 
 // Trusting makes a TLS configuration that trusts the authorities in a PEM file. With no file, it is nil.
