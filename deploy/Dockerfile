@@ -7,6 +7,7 @@ RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags "-s -w -X main.release=$VERSION" -o /out/bin/contentd ./cmd/contentd \
     && install -D /etc/ssl/certs/ca-certificates.crt /out/etc/ssl/certs/ca-certificates.crt \
+    && install -m 644 redact/internal/names/data/NOTICE /out/NOTICE \
     && install -d -m 1777 /out/tmp \
     && install -d -m 700 /state/data
 

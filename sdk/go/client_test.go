@@ -193,7 +193,7 @@ func TestBadOptionsNameTheCause(t *testing.T) {
 	for why, options := range map[string]contentd.Options{
 		`"localhost": want host:port`:       {Server: "localhost"},
 		`"http://localhost:1": want host:p`: {Server: "http://localhost:1"},
-		"the token has a space":             {Token: "Bearer abc"},
+		"the token has a space":             {Token: "abc def"},
 		"QueueBytes is -1":                  {QueueBytes: -1},
 	} {
 		_, err := contentd.New(options)
