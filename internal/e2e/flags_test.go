@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -55,4 +56,19 @@ func TestWhatIsTypedBeatsTheEnvironment(t *testing.T) {
 	}
 	r := run(env, "", "search", "--token-file", tokenFile)
 	require.Contains(t, r.stderr, "no traces match", "with nothing typed, the variables filter")
+}
+
+func TestHTTPNamesTheRoleThatANodeLacks(t *testing.T) {
+	store := t.TempDir()
+	reader := serve(t, "--roles", "read", "--store", store)
+	status, reply := reader.request(http.MethodPost, "/v1/traces", []byte("{}"))
+	require.Equal(t, http.StatusNotFound, status)
+	require.Contains(t, reply, "write role")
+
+	for _, role := range []string{"write", "sweep"} {
+		n := serve(t, "--roles", role, "--store", store, "--pseudonym-key-file", filepath.Join(reader.dataDir, "keys", "pseudonym.key"))
+		status, reply = n.request(http.MethodGet, "/api/v1/traces/"+traceID(1), nil)
+		require.Equal(t, http.StatusNotFound, status)
+		require.Contains(t, reply, "read role")
+	}
 }

@@ -2,9 +2,12 @@ package server
 
 import (
 	"context"
+	"net/http"
 	"path/filepath"
 
 	"github.com/contentd/contentd/internal/catalog"
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/httpapi"
 	"github.com/contentd/contentd/internal/journal"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/readapi"
@@ -20,6 +23,11 @@ type reading struct {
 // wireRead connects the catalog, the read path and retention.
 func (s *Server) wireRead(context.Context) error {
 	roles := s.opts.Roles
+	if !roles.Read {
+		s.mux.HandleFunc("/api/v1/", func(w http.ResponseWriter, _ *http.Request) {
+			httpapi.WriteError(w, fault.NotFound.Errorf("this node does not have the read role: ask one that does"))
+		})
+	}
 	if !roles.Read && !roles.Sweep {
 		return nil
 	}

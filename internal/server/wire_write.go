@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"path/filepath"
 
 	"github.com/contentd/contentd/internal/genai"
@@ -15,6 +16,9 @@ import (
 func (s *Server) wireWrite(context.Context) error {
 	o := s.opts
 	if !o.Roles.Write {
+		s.mux.HandleFunc("POST /v1/", func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "OTLP goes to the nodes that have the write role, and this one does not.", http.StatusNotFound)
+		})
 		return nil
 	}
 	table, err := genai.Dialects().With(o.Config.Attributes)
