@@ -291,6 +291,11 @@ func TestUntrustedWrite(t *testing.T) {
 	require.Len(t, found, 1)
 	require.Equal(t, ID(4), found[0].Span.ID)
 	require.Contains(t, found[0].Summary, "from web")
+	for declared, findings := range map[string]int{"true": 1, "WRITE": 1, "false": 0} {
+		for _, name := range []string{"get_page", "send_page"} {
+			require.Len(t, only(diagnose.UntrustedWrite, Trace(page, Tool(name, "{}", "ok", "tool.side_effect", declared))), findings, declared)
+		}
+	}
 }
 
 func TestFindingsComeEarliestFirst(t *testing.T) {

@@ -71,7 +71,7 @@ var unaccent = strings.NewReplacer("á", "a", "é", "e", "í", "i", "ó", "o", "
 
 func fold(text string) string { return unaccent.Replace(strings.ToLower(text)) }
 
-var sideEffects = map[string]effect{"none": none, "read": reads, "write": writes}
+var sideEffects = map[string]effect{"none": none, "read": reads, "write": writes, "false": reads, "true": writes}
 
 // declaredEffects has what spans say of each tool, for calls whose own span says nothing.
 func declaredEffects(r *run.Run) map[string]effect {
@@ -88,7 +88,7 @@ func declaredEffect(step *run.Step) effect {
 	if step.Kind != run.Tool || !step.OwnsSpan() {
 		return unknown
 	}
-	return sideEffects[step.Span.Attributes.Get("tool.side_effect")]
+	return sideEffects[strings.ToLower(step.Span.Attributes.Get("tool.side_effect"))]
 }
 
 // effectOf takes the span's word, or else goes by the first verb in the tool's name.
