@@ -75,14 +75,14 @@ func (st *Stream) finish(to state) {
 	f, s := st.file, st.file.spool
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	st.state = to
-	if to == sealed {
+	if st.state = to; to == sealed {
 		f.sealed = append(f.sealed, st)
-	} else {
-		delete(f.streams, st.id)
-		s.wake()
+		return
 	}
+	delete(f.streams, st.id)
+	f.hadRefusal = f.hadRefusal || to == setAside
 	s.settle(f)
+	s.wake()
 }
 
 // SetAside moves a stream that the bucket refuses to a file that is tried again
@@ -182,12 +182,18 @@ func (s *Spool) await(ctx context.Context, streams []*Stream, files []*file) (er
 	for {
 		s.mu.Lock()
 		streams = slices.DeleteFunc(streams, func(st *Stream) bool {
-			if st.state == setAside {
+			// Parking replaces a stream, and then only its file can say how it ended.
+			if st.state == setAside || st.state < released && st.file.deleted && st.file.hadRefusal {
 				err = errSetAside
 			}
 			return st.state >= released || st.file.deleted
 		})
-		files = slices.DeleteFunc(files, func(f *file) bool { return f.deleted })
+		files = slices.DeleteFunc(files, func(f *file) bool {
+			if f.deleted && f.hadRefusal && s.hasAside() {
+				err = errSetAside
+			}
+			return f.deleted
+		})
 		changed := s.released
 		s.mu.Unlock()
 		if len(streams) == 0 && len(files) == 0 {
@@ -199,6 +205,10 @@ func (s *Spool) await(ctx context.Context, streams []*Stream, files []*file) (er
 			return fault.Unavailable.Errorf("the bucket has not taken everything yet, and the spool keeps it: %w", ctx.Err())
 		}
 	}
+}
+
+func (s *Spool) hasAside() bool {
+	return slices.ContainsFunc(s.files, func(f *file) bool { return f.isAside })
 }
 
 func (s *Spool) wake() {

@@ -17,7 +17,7 @@ const (
 	damagedSuffix = ".damaged"
 
 	// maxSpareSize keeps one huge request from pinning its buffer.
-	maxSpareSize = 4 << 20
+	maxSpareSize = 8 << 20
 )
 
 // file is one spool file. A stream never spans two, so each can be recovered,
@@ -48,10 +48,13 @@ type file struct {
 	retired   bool // takes no new streams
 	parked    bool // its streams are not in memory
 	draining  bool // the flusher has begun on it
+	deleting  bool
 	deleted   bool
 	damaged   bool
 	isAside   bool
 	notBefore time.Time
+	// hadRefusal means that one of its streams was set aside.
+	hadRefusal bool
 }
 
 func (s *Spool) newFile(aside bool) *file {
@@ -169,7 +172,7 @@ func (s *Spool) retire(f *file) {
 // settle deletes or parks a retired file that nobody is using.
 func (s *Spool) settle(f *file) {
 	switch {
-	case !f.retired || f.parked || f.deleted || f.committing:
+	case !f.retired || f.parked || f.deleting || f.committing:
 	case len(f.streams) == 0:
 		s.delete(f)
 	case f.open == 0 && !f.draining && f.failure == nil && f.pending == nil && s.indexWeightBefore(f) > maxIndexWeight:
@@ -177,10 +180,16 @@ func (s *Spool) settle(f *file) {
 	}
 }
 
+// delete lets go of the spool's mutex meanwhile, so that uploads do not wait for the disk.
 func (s *Spool) delete(f *file) {
-	f.close()
+	handle, damaged := f.handle, f.damaged
+	f.handle, f.deleting = nil, true
+	s.mu.Unlock()
+	if handle != nil {
+		_ = handle.Close() // what matters was synced
+	}
 	var err error
-	if f.damaged {
+	if damaged {
 		err = s.fs.Rename(f.name, f.name+damagedSuffix)
 	} else {
 		err = s.fs.Remove(f.name)
@@ -191,6 +200,7 @@ func (s *Spool) delete(f *file) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.log.Error("cannot remove a flushed spool file; it will be flushed again at the next start", "error", err)
 	}
+	s.mu.Lock()
 	f.deleted = true
 	f.refund()
 	s.files = slices.DeleteFunc(s.files, func(other *file) bool { return other == f })

@@ -284,3 +284,17 @@ func TestGoldenFileOpens(t *testing.T) {
 	_, err = Open(d, 1<<20, quiet)
 	require.ErrorIs(t, err, errNewerFormat)
 }
+
+func TestAParkedStreamThatIsSetAsideIsNotReportedStored(t *testing.T) {
+	s := open(t, newDisk(), 1<<20)
+	st := s.Start(owner(0))
+	require.NoError(t, write(s, st, "content"))
+	st.Seal()
+	s.Retire()
+	st.file.park()
+
+	refused, err := s.Take(1, 1)
+	require.NoError(t, err)
+	refused[0].SetAside()
+	require.ErrorIs(t, s.Await(t.Context(), []*Stream{st}), errSetAside)
+}
