@@ -69,10 +69,7 @@ func Summarize(t *record.Trace) Summary {
 		}
 	}
 	s.total(uses)
-	for _, labels := range []*[]string{
-		&s.Services, &s.Environments, &s.Agents, &s.AgentVersions, &s.ConfigHashes,
-		&s.Models, &s.Tools, &s.StopReasons, &s.Users, &s.Conversations,
-	} {
+	for _, labels := range s.Lists() {
 		slices.Sort(*labels)
 		*labels = slices.Compact(*labels)
 	}

@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"time"
 
@@ -86,25 +87,46 @@ func latestSpans(spans []*Span) (latest []*Span) {
 	return latest
 }
 
+// version is one of the contents that a reference has had.
+type version struct {
+	slot ref.Ref
+	hash uint64
+}
+
 func distinctPayloads(payloads []*Payload) (distinct []*Payload) {
-	versions := make(map[ref.Ref][]int, len(payloads))
+	latest := make(map[ref.Ref]int, len(payloads))
+	// Content is hashed only where a reference has had more than one.
+	superseded, seed := map[version]int{}, maphash.MakeSeed()
 	for _, p := range payloads {
 		slot := ref.Ref{Span: p.Span, Field: p.Field}
-		collapsed := false
-		for _, i := range versions[slot] {
-			earlier := distinct[i]
-			earlier.Superseded = true
-			if earlier.OriginalSize == p.OriginalSize && slices.EqualFunc(earlier.Parts, p.Parts, bytes.Equal) {
-				p.Metadata.inherit(&earlier.Metadata)
-				distinct[i], collapsed = p, true
-			}
+		i, found := latest[slot]
+		if found && !p.equal(distinct[i]) {
+			distinct[i].Superseded = true
+			superseded[version{slot, distinct[i].hash(seed)}] = i
+			i, found = superseded[version{slot, p.hash(seed)}]
+			found = found && p.equal(distinct[i])
 		}
-		if !collapsed {
-			versions[slot] = append(versions[slot], len(distinct))
-			distinct = append(distinct, p)
+		if found {
+			p.inherit(&distinct[i].Metadata)
+			distinct[i] = p
+		} else {
+			i, distinct = len(distinct), append(distinct, p)
 		}
+		latest[slot] = i
 	}
 	return distinct
+}
+
+func (p *Payload) equal(other *Payload) bool {
+	return p.OriginalSize == other.OriginalSize && slices.EqualFunc(p.Parts, other.Parts, bytes.Equal)
+}
+
+func (p *Payload) hash(seed maphash.Seed) uint64 {
+	sum := uint64(p.OriginalSize)
+	for _, part := range p.Parts {
+		sum = 31*sum + maphash.Bytes(seed, part)
+	}
+	return sum
 }
 
 // inherit keeps what only an earlier copy of the record said. An SDK's copy of a

@@ -1,6 +1,7 @@
 package record_test
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -31,4 +32,14 @@ func TestMergeCollapsesEqualPayloadsAndServesTheLatest(t *testing.T) {
 	require.True(t, merged.Payloads[1].Superseded)
 	_, last := merged.Received()
 	require.Equal(t, record.Time(3), last)
+}
+
+func BenchmarkMergeManyVersionsOfOneReference(b *testing.B) {
+	var segments []*record.Trace
+	for i := range uint64(20_000) {
+		segments = append(segments, sent(i+1, strconv.FormatUint(i, 10)))
+	}
+	for b.Loop() {
+		record.Merge(ref.TraceID{1}, segments...)
+	}
 }
