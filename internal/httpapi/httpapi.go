@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/url"
 	"regexp"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -95,7 +96,10 @@ func Decode(r *http.Request, request proto.Message) error {
 			return fault.Invalid.Errorf("the body is not a JSON %s: %w", request.ProtoReflect().Descriptor().Name(), err)
 		}
 	}
-	parameters := r.URL.Query()
+	parameters, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return fault.Invalid.Errorf("the query is malformed: write %% as %%25, and ; as %%3B")
+	}
 	for _, match := range wildcard.FindAllStringSubmatch(r.Pattern, -1) {
 		parameters.Set(match[1], r.PathValue(match[1]))
 	}
