@@ -11,7 +11,8 @@ type Request struct {
 	Items int
 }
 
-// Builder makes export requests of at most MaxBuiltSize, unless one item is larger.
+// Builder makes export requests of at most MaxBuiltSize, unless one item is
+// larger, or its resource and scope take more than half of that.
 type Builder struct {
 	done            []Request
 	current         Request
@@ -39,7 +40,8 @@ func (b *Builder) SetScope(s *Scope) {
 // Add adds a span or a log record.
 func (b *Builder) Add(item interface{ AppendTo([]byte) []byte }) {
 	b.item = item.AppendTo(b.item[:0])
-	if len(b.current.Body)+len(b.resource)+len(b.scope)+len(b.item) > MaxBuiltSize {
+	// Every request repeats the head, so cutting under a huge one would only multiply it.
+	if head := len(b.resource) + len(b.scope); head <= MaxBuiltSize/2 && len(b.current.Body)+head+len(b.item) > MaxBuiltSize {
 		b.finishRequest()
 	}
 	body := b.current.Body

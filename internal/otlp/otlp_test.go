@@ -183,3 +183,14 @@ func TestBuilderSplitsBelowTheDefaultGRPCLimit(t *testing.T) {
 	}
 	require.Equal(t, 100, spans)
 }
+
+func TestAHugeResourceIsNotRepeatedForEachItem(t *testing.T) {
+	var b otlp.Builder
+	b.SetResource(&otlp.Resource{SchemaURL: strings.Repeat("x", otlp.MaxBuiltSize)})
+	b.SetScope(&otlp.Scope{})
+	for range 20 {
+		b.Add(&otlp.Span{})
+	}
+	requests := len(b.Finish())
+	require.Equal(t, 1, requests)
+}
