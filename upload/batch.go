@@ -3,6 +3,8 @@ package upload
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"time"
 
@@ -19,6 +21,10 @@ import (
 	"github.com/contentd/contentd/upload/internal/parts"
 )
 
+// Every trace's segment repeats the resource, so a request can write far more
+// than its size. After this much of that, it syncs and asks for room again.
+const maxRepeated = 16 << 20
+
 // batch is one request on its way to the spool. An error of the class
 // fault.Unavailable fails the request; any other costs only its item.
 type batch struct {
@@ -29,6 +35,8 @@ type batch struct {
 	sender   sender
 	touched  []*openSegment
 	counts   counts
+	// repeated counts the bytes of resources written since the spool was asked for room.
+	repeated int
 
 	// Scratch memory, kept from one item and request to the next.
 	attributes sifted
@@ -69,10 +77,7 @@ func (p *Pipeline) begin(ctx context.Context) (*batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.opts.Spool.Admit(caller.Tenant); err != nil {
-		// Room comes back only as files go, and open segments hold them.
-		p.segments.sealTenant(caller.Tenant)
-		p.flusher.Hurry()
+	if err := p.admit(caller.Tenant); err != nil {
 		return nil, err
 	}
 	t := p.tenant(caller.Tenant)
@@ -80,8 +85,18 @@ func (p *Pipeline) begin(ctx context.Context) (*batch, error) {
 	if !pooled {
 		b = &batch{labeler: newLabeler(t, p.opts.Keys), pipeline: p}
 	}
-	b.caller, b.received = caller, time.Now()
+	b.caller, b.received, b.repeated = caller, time.Now(), 0
 	return b, nil
+}
+
+func (p *Pipeline) admit(tenant string) error {
+	err := p.opts.Spool.Admit(tenant)
+	if err != nil {
+		// Room comes back only as files go, and open segments hold them.
+		p.segments.sealTenant(tenant)
+		p.flusher.Hurry()
+	}
+	return err
 }
 
 // end gives the batch back, whether or not it was committed.
@@ -126,10 +141,27 @@ func (b *batch) metadata(s *sifted) record.Metadata {
 // addContents makes a payload of each content attribute of a span.
 func (it *item) addContents(span ref.SpanID, contents []content) {
 	for _, c := range contents {
-		it.payloads = append(it.payloads, payload{
-			Payload: record.Payload{Span: span, Field: ref.CleanField(c.key, ref.MaxFieldLength)}, content: c, event: -1,
-		})
+		it.payloads = append(it.payloads, payload{Payload: record.Payload{Span: span, Field: fieldOf(c.key)}, content: c, event: -1})
 	}
+}
+
+// fieldOf keeps apart redacted keys that differ only in what a field cannot spell.
+func fieldOf(key string) string {
+	if ref.CheckField(key) == nil {
+		return key
+	}
+	sum := sha256.Sum256([]byte(key))
+	return ref.CleanField(key, ref.MaxFieldLength-17) + "-" + hex.EncodeToString(sum[:8])
+}
+
+// refusal is why some of the item's content is not stored, or nil.
+func (it *item) refusal() error {
+	for i := range it.payloads {
+		if err := it.payloads[i].refused; err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // write appends an item to its trace's segment.
@@ -141,6 +173,10 @@ func (b *batch) write(it *item) error {
 		b.touched = append(b.touched, s)
 	}
 	segments.trim()
+	if err == nil && b.repeated > maxRepeated {
+		b.repeated = 0
+		err = cmp.Or(b.sync(), b.pipeline.admit(b.tenant.name))
+	}
 	return err
 }
 
@@ -155,6 +191,7 @@ func (b *batch) writeLocked(s *openSegment, it *item) error {
 		d.reset()
 	}()
 	resource := s.resourceNumber(d, b.sender.encoded)
+	b.repeated += len(d.resource)
 	for i := range it.payloads {
 		if p := &it.payloads[i]; b.redactPayload(s, p, it.capture) {
 			s.addPayload(d, &p.Payload, resource, &b.split)
@@ -175,8 +212,11 @@ func (b *batch) redactPayload(s *openSegment, p *payload, capture policy.Capture
 		return false
 	}
 	raw := parts.Payload{Processor: b.tenant.processor(capture), Field: p.key, Content: p.value}
-	if len(p.value) <= maxRememberedLength && (!p.role.IsContent() || p.role == genai.OtherContent) {
-		raw.Key = p.key
+	if !p.role.IsContent() || p.role == genai.OtherContent {
+		// A long value is its own evidence, unless the key condemns all of it.
+		if raw.Uncut = b.hidesAnyValue(p.key); raw.Uncut || len(p.value) <= maxRememberedLength {
+			raw.Key = p.key
+		}
 	}
 	s.table.Split(raw, &b.split)
 	p.OriginalSize, p.Marks = len(p.value), b.split.Marks
@@ -201,19 +241,27 @@ func (b *batch) checkSize(content []byte) error {
 
 // commit returns once everything written is on disk, or else in the bucket.
 func (b *batch) commit(ctx context.Context, waitForBucket bool) error {
+	if err := b.sync(); err != nil || !waitForBucket {
+		return err
+	}
 	p := b.pipeline
+	p.segments.seal(b.touched...)
+	p.flusher.Hurry()
+	return p.opts.Spool.Await(ctx, b.streams())
+}
+
+func (b *batch) sync() error {
+	err := b.pipeline.opts.Spool.Sync(b.streams()...)
+	if err != nil {
+		b.pipeline.segments.sealAll() // their file is lost to further appends
+	}
+	return err
+}
+
+func (b *batch) streams() []*spool.Stream {
 	streams := make([]*spool.Stream, len(b.touched))
 	for i, s := range b.touched {
 		streams[i] = s.stream
 	}
-	if err := p.opts.Spool.Sync(streams...); err != nil {
-		p.segments.sealAll() // their file is lost to further appends
-		return err
-	}
-	if !waitForBucket {
-		return nil
-	}
-	p.segments.seal(b.touched...)
-	p.flusher.Hurry()
-	return p.opts.Spool.Await(ctx, streams)
+	return streams
 }

@@ -73,7 +73,7 @@ func (l *labeler) value(k *labelKey, raw string) label {
 	k.misses++
 	var v label
 	switch {
-	case k.raw == "":
+	case k.raw == "" || parts.IsUTF16(wire.Bytes(raw)):
 		v.clean = l.settle(l.redactor.Redact(wire.Bytes(raw)))
 	case k.Infrastructure:
 		v.clean = l.settle(l.redactor.RedactSecrets(k.raw, wire.Bytes(raw)))
@@ -96,6 +96,12 @@ func (l *labeler) value(k *labelKey, raw string) label {
 		k.values[raw] = v
 	}
 	return v
+}
+
+// hidesAnyValue reports whether a key has its value redacted whatever that is, as a password's does.
+func (l *labeler) hidesAnyValue(key string) bool {
+	const opaque = "zq7xk2mv9pl4wr8ty3nb6cd1"
+	return l.value(l.key(key), opaque).clean != l.text(opaque)
 }
 
 // settle fails closed, and makes the text fit for a protobuf string.

@@ -33,9 +33,8 @@ func (b *batch) addLog(log *otlp.Log, fromGenAIScope bool, seen map[string]int) 
 	if err != nil {
 		return err
 	}
-	contents := b.attributes.contents
 	if body != "" && (isEvent || isContentBody(log.Body, body, kind)) {
-		contents = append(contents, content{key: genai.EventBody, bare: true, role: genai.Input, value: wire.Bytes(body)})
+		b.attributes.contents = append(b.attributes.contents, content{key: genai.EventBody, bare: true, role: genai.Input, value: wire.Bytes(body)})
 		log.Body = otlp.Value{}
 	} else {
 		var redacted sifted
@@ -43,23 +42,21 @@ func (b *batch) addLog(log *otlp.Log, fromGenAIScope bool, seen map[string]int) 
 		log.Body = redacted.forwarded()[0].Value
 	}
 	event, log.EventName, log.SeverityText = b.text(event), b.text(log.EventName), b.text(log.SeverityText)
-	if b.item.payloads = b.item.payloads[:0]; len(contents) == 0 {
+	if b.item.payloads = b.item.payloads[:0]; len(b.attributes.contents) == 0 {
 		return nil
 	}
 
 	time := cmp.Or(log.Time, log.ObservedTime)
 	trace, span, ok := validIDs(log.TraceID, log.SpanID)
 	if !ok {
-		trace, span = b.deriveIDs(log.TraceID, time, contents)
+		trace, span = b.deriveIDs(log.TraceID, time, b.attributes.contents)
 		b.counts.derivedIDs++
 	}
 	it, err := b.startItem(trace)
 	if err != nil {
 		return err
 	}
-	for _, c := range contents {
-		it.payloads = append(it.payloads, b.eventPayload(span, cmp.Or(event, "log"), time, c, &b.attributes, seen))
-	}
+	b.addEventContents(span, cmp.Or(event, "log"), time, &b.attributes, seen)
 	return b.write(it)
 }
 

@@ -26,6 +26,7 @@ type openSegment struct {
 	mu            sync.Mutex
 	table         *parts.Table // nil once sealed
 	resources     map[string]int
+	resourceBytes int
 	clock         time.Time
 	size, largest int
 	rootEnded     bool
@@ -58,6 +59,7 @@ func (s *openSegment) resourceNumber(d *draft, resource []byte) int {
 	if !known && resource != nil {
 		number, d.resource = len(s.resources)+1, resource
 		s.resources[string(resource)] = number
+		s.resourceBytes += len(resource)
 	}
 	return number
 }
@@ -91,8 +93,8 @@ func (s *openSegment) append(d *draft, received time.Time) error {
 		wait = rootLinger
 	}
 	s.due.Store(min(received.Add(wait).UnixNano(), s.opened.Add(maxAge).UnixNano()))
-	const overhead, perResource = 2048, 1024
-	held := int64(overhead + s.table.Bytes + perResource*len(s.resources))
+	const overhead = 3072
+	held := int64(overhead + s.table.Bytes + s.resourceBytes)
 	s.set.bytes.Add(held - s.held.Swap(held))
 	return nil
 }
@@ -109,7 +111,10 @@ func (s *openSegment) encode(b []byte, d *draft, received time.Time) []byte {
 	for _, part := range d.parts {
 		size += len(part) + 8
 	}
-	b = append(slices.Grow(b, size), d.resource...)
+	if size > cap(b)-len(b) {
+		b = slices.Grow(b, max(size, min(len(b), maxSize))) // append alone would add only a quarter
+	}
+	b = append(b, d.resource...)
 	for _, part := range d.parts {
 		b = segment.AppendPart(b, part)
 	}

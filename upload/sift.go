@@ -8,6 +8,7 @@ import (
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/otlp"
 	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
 	"github.com/contentd/contentd/internal/wire"
 )
 
@@ -74,7 +75,7 @@ func (l *labeler) sift(attributes []otlp.Attribute, kind itemKind, out *sifted) 
 	*out = sifted{contents: out.contents[:0], labels: out.labels[:0], forward: out.forward[:0], flattened: out.flattened[:0]}
 	for _, a := range attributes {
 		k := l.key(a.Key)
-		byName := k.Role.IsContent() && (kind == genAIItem || kind == ordinaryItem && !k.Bare)
+		byName := k.Role.IsContent() && (kind == genAIItem || kind == ordinaryItem && !k.Bare) && !isStamp(a)
 		if byName && k.Flattened > 0 {
 			out.flattened = append(out.flattened, piece{k.raw[:k.Flattened], otlp.Attribute{Key: k.raw[k.Flattened+1:], Value: a.Value}})
 			continue
@@ -91,6 +92,13 @@ func (l *labeler) sift(attributes []otlp.Attribute, kind itemKind, out *sifted) 
 		}
 	}
 	return out.unflatten()
+}
+
+// isStamp tells the reference or size that an SDK put in place of content from
+// content whose key only ends like one, such as a variable named shirt_size.
+func isStamp(a otlp.Attribute) bool {
+	return strings.HasSuffix(a.Key, ref.AttributeSuffix) && strings.HasPrefix(a.Text, ref.Scheme) ||
+		strings.HasSuffix(a.Key, ref.SizeSuffix) && strings.Trim(a.Text, "0123456789") == ""
 }
 
 func (s *sifted) addLabel(k *labelKey, value otlp.Value, text string, l *labeler) {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"slices"
+	"strings"
 
 	"github.com/contentd/contentd/internal/fault"
 	"github.com/contentd/contentd/internal/genai"
@@ -81,20 +82,36 @@ func (b *batch) addEvents(it *item, events []otlp.Event, spanKind itemKind) ([]s
 			return nil, err
 		}
 		event.Name = b.text(event.Name)
-		for _, c := range attributes[i].contents {
-			p := b.eventPayload(it.span.ID, event.Name, event.Time, c, &attributes[i], names)
-			p.event = i
-			it.payloads = append(it.payloads, p)
+		first := len(it.payloads)
+		b.addEventContents(it.span.ID, event.Name, event.Time, &attributes[i], names)
+		for j := first; j < len(it.payloads); j++ {
+			it.payloads[j].event = i
 		}
 		it.span.Events = append(it.span.Events, record.Event{Name: event.Name, Time: record.Time(event.Time), Attributes: attributes[i].labels})
 	}
 	return attributes, nil
 }
 
+// maxLabeled is how many of an event's payloads each get a copy of its labels.
+// With no bound, an event would cost the square of its size.
+const maxLabeled = 16
+
+// addEventContents adds the content of a span event or log record to b.item.
+func (b *batch) addEventContents(span ref.SpanID, event string, unixNano uint64, attributes *sifted, seen map[string]int) {
+	event = strings.ToValidUTF8(event[:min(len(event), ref.MaxFieldLength)], "")
+	metadata := b.metadata(attributes)
+	for i, c := range attributes.contents {
+		if i == maxLabeled {
+			metadata.Attributes = nil
+		}
+		b.item.payloads = append(b.item.payloads, b.eventPayload(span, event, unixNano, c, metadata, seen))
+	}
+}
+
 // eventPayload names content from a span event or log record, of which a span
 // can have many, by a keyed hash of its time and bytes. Seen counts those hashes
 // within a request: a message that was really sent twice stays two payloads.
-func (b *batch) eventPayload(span ref.SpanID, event string, unixNano uint64, c content, attributes *sifted, seen map[string]int) payload {
+func (b *batch) eventPayload(span ref.SpanID, event string, unixNano uint64, c content, metadata record.Metadata, seen map[string]int) payload {
 	name := c.key
 	if event != "" && (c.bare || !c.role.IsContent()) {
 		name = event
@@ -108,7 +125,7 @@ func (b *batch) eventPayload(span ref.SpanID, event string, unixNano uint64, c c
 	binary.BigEndian.PutUint64(sum, binary.BigEndian.Uint64(sum)+uint64(repeats))
 
 	p := payload{content: c, event: -1, Payload: record.Payload{
-		Metadata: b.metadata(attributes), Span: span, Time: record.Time(unixNano),
+		Metadata: metadata, Span: span, Time: record.Time(unixNano),
 		Field: ref.CleanField(name, ref.MaxFieldLength-17) + "." + hex.EncodeToString(sum[:8]),
 	}}
 	p.Attributes = append(slices.Clip(p.Attributes), record.Attribute{Key: genai.AttrEventKey, Value: c.key})

@@ -1,6 +1,7 @@
 package upload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -95,7 +96,7 @@ func (u *uploader) addPayload(message []byte) (string, error) {
 		Payload: record.Payload{Metadata: u.metadata(&u.attributes), Span: reference.Span, Field: sent.field},
 		content: content{key: sent.field, role: u.table.Role(sent.field), value: sent.content}, event: -1,
 	})
-	return reference.String(), u.write(it)
+	return reference.String(), cmp.Or(u.write(it), it.refusal())
 }
 
 func (u *uploader) addSpanRecord(message []byte) (string, error) {
@@ -105,10 +106,5 @@ func (u *uploader) addSpanRecord(message []byte) (string, error) {
 	if _, err := u.addSpan(&u.span.Span, false); err != nil {
 		return "", err
 	}
-	for i := range u.item.payloads {
-		if err := u.item.payloads[i].refused; err != nil {
-			return "", err
-		}
-	}
-	return "", nil
+	return "", u.item.refusal()
 }

@@ -71,6 +71,7 @@ var dialects = []dialect{
 		Cost:            "llm.cost.total",
 		FinishReason:    "llm.finish_reason",
 		SpanKind:        "openinference.span.kind",
+		Plain:           "llm.{cost,token_count}.*", // not LiteLLM's llm.<provider>.prompt
 	}, bare: map[Role]string{
 		OtherContent: "tool.{description,parameters}",
 	}},
@@ -194,7 +195,8 @@ var dialects = []dialect{
 	}},
 	{name: "LiteLLM", markers: "litellm.", keys: map[Role]string{
 		OtherContent: `llm.*.{messages,choices,content,contents,candidates,prompt,input,output,instructions,system,
-			system_instruction,tools,data,stringified_raw_response} hidden_params`,
+			system_instruction,tools,functions,data,message,chat_history,text,inputText,query,documents,
+			stringified_raw_response} hidden_params`,
 		Cost: "gen_ai.cost.total_cost",
 	}},
 	{name: "OpenLIT", keys: map[Role]string{

@@ -1,13 +1,13 @@
 package genai
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/ref"
 )
 
 // Key is what the table knows of an attribute key.
@@ -45,6 +45,10 @@ type pattern struct {
 	role           Role
 }
 
+func narrowestFirst(a, b pattern) int {
+	return cmp.Or(len(b.prefix)-len(a.prefix), len(b.suffix)-len(a.suffix))
+}
+
 // Dialects is the table of every built-in dialect.
 var Dialects = sync.OnceValue(func() *Table {
 	t := &Table{exact: map[string]Key{}}
@@ -59,12 +63,13 @@ var Dialects = sync.OnceValue(func() *Table {
 			t.add(expand(keys), Key{Role: role, Bare: true})
 		}
 	}
+	slices.SortFunc(t.patterns, narrowestFirst)
 	return t
 })
 
 // With returns a table in which the extra keys override t's.
 func (t *Table) With(extra ExtraKeys) (*Table, error) {
-	with := &Table{exact: maps.Clone(t.exact), patterns: slices.Clone(t.patterns), markers: t.markers}
+	with := &Table{exact: maps.Clone(t.exact), markers: t.markers}
 	listed := map[string]bool{}
 	for role, keys := range map[Role][]string{
 		OtherContent: extra.Content, Plain: extra.NotContent, User: extra.User, Conversation: extra.Conversation,
@@ -80,13 +85,15 @@ func (t *Table) With(extra ExtraKeys) (*Table, error) {
 		}
 		with.add(keys, Key{Role: role})
 	}
+	slices.SortFunc(with.patterns, narrowestFirst)
+	with.patterns = append(with.patterns, t.patterns...)
 	return with, nil
 }
 
 func (t *Table) add(keys []string, row Key) {
 	for _, key := range keys {
 		if prefix, suffix, ok := strings.Cut(key, "*"); ok {
-			t.patterns = slices.Insert(t.patterns, 0, pattern{prefix, suffix, row.Role})
+			t.patterns = append(t.patterns, pattern{prefix, suffix, row.Role})
 			continue
 		}
 		row.Marker = hasAnyPrefix(key, t.markers) || row.Role.IsContent() && !row.Bare
@@ -105,9 +112,6 @@ func (t *Table) Lookup(key string) Key {
 		return row
 	}
 	row := Key{Marker: hasAnyPrefix(key, t.markers), Infrastructure: hasAnyPrefix(key, infrastructure)}
-	if strings.HasSuffix(key, ref.AttributeSuffix) || strings.HasSuffix(key, ref.SizeSuffix) {
-		return row
-	}
 	if end := indexOfIndex(key); end > 0 {
 		if whole := t.exact[key[:end]]; whole.Role.IsContent() {
 			whole.Flattened = end

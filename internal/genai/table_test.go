@@ -15,7 +15,6 @@ func TestLookup(t *testing.T) {
 		"gen_ai.input.messages.0.message.content": {Role: Messages, Marker: true, Flattened: len("gen_ai.input.messages")},
 		"llm.anthropic.messages":                  {Role: OtherContent, Marker: true},
 		"ai.request.headers.authorization":        {Role: OtherContent, Marker: true},
-		"ai.request.headers.authorization_ref":    {Marker: true},
 		"genkit:output":                           {Role: Output, Marker: true},
 		"trace.evaluations.0.explanation":         {Role: OtherContent, Marker: true, Flattened: len("trace.evaluations")},
 		"input":                                   {Role: Input, Bare: true},
@@ -55,4 +54,13 @@ func TestExtraKeys(t *testing.T) {
 	require.ErrorContains(t, err, `"*"`)
 	_, err = Dialects().With(ExtraKeys{Content: []string{"a"}, User: []string{"a"}})
 	require.ErrorContains(t, err, "listed twice")
+}
+
+func TestTheNarrowerOfTwoPatternsWins(t *testing.T) {
+	for range 50 {
+		table, err := Dialects().With(ExtraKeys{Content: []string{"app.*", "app.meta.notes.*"}, NotContent: []string{"app.meta.*"}})
+		require.NoError(t, err)
+		require.Equal(t, Plain, table.Lookup("app.meta.build").Role)
+		require.Equal(t, OtherContent, table.Lookup("app.meta.notes.first").Role)
+	}
 }

@@ -70,6 +70,10 @@ func elementEnd(b []byte, lead byte) int {
 	if i == len(b) || b[i] != '{' {
 		return -1
 	}
+	// A Python repr has strings in single quotes, whose brackets would cut a value in two.
+	if key := jsonscan.SkipSpace(b, i+1); key < len(b) && b[key] == '\'' {
+		return -1
+	}
 	if n := jsonscan.Value(b[i:]).End; n > 0 {
 		return i + n
 	}

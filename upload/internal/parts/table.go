@@ -42,6 +42,8 @@ type Payload struct {
 	// Key is evidence of what a bare value is, such as "password"; or "".
 	Key     string
 	Content []byte
+	// Uncut keeps a list in one part, with its key.
+	Uncut bool
 }
 
 // Split is a payload in parts. Its slices are reused from one call to the next.
@@ -85,7 +87,7 @@ func (e *entry) starts(rest []byte, payload *Payload) bool {
 		return false
 	}
 	if e.kind == head || e.kind == element {
-		return bytes.HasPrefix(rest, e.raw)
+		return !payload.Uncut && bytes.HasPrefix(rest, e.raw)
 	}
 	return bytes.Equal(rest, e.raw) && (e.kind == tail || e.key == payload.Key)
 }
@@ -93,6 +95,8 @@ func (e *entry) starts(rest []byte, payload *Payload) bool {
 func identify(payload *Payload, previous *entry, rest []byte, index int) identity {
 	id, n := identity{processor: payload.Processor, kind: tail}, len(rest)
 	switch {
+	case payload.Uncut:
+		id.kind, id.key = whole, payload.Key
 	case previous == nil:
 		if id.kind, n = id.processor.first(rest); id.kind == whole {
 			id.key = payload.Key
