@@ -58,7 +58,7 @@ func (s *scanner) mixed(b []byte, f field, present class) {
 		s.encoded(b, f, present)
 		return
 	}
-	for i := done; done < len(b); {
+	for i := done; done < len(b) && s.err == nil; {
 		start, end := len(b), len(b)
 		if n := bytes.IndexByte(b[i:], '{'); n >= 0 {
 			if i += n + 1; !opensMember(b[i:]) {

@@ -32,9 +32,11 @@ type batch struct {
 	pipeline *Pipeline
 	caller   authz.Principal
 	received time.Time
-	sender   sender
-	touched  []*openSegment
-	counts   counts
+	// last means that the sender expects to add nothing to these traces.
+	last    bool
+	sender  sender
+	touched []*openSegment
+	counts  counts
 	// repeated counts the bytes of resources written since the spool was asked for room.
 	repeated int
 
@@ -86,6 +88,7 @@ func (p *Pipeline) begin(ctx context.Context) (*batch, error) {
 		b = &batch{labeler: newLabeler(t, p.opts.Keys), pipeline: p}
 	}
 	b.caller, b.received, b.repeated = caller, time.Now(), 0
+	b.last = false
 	return b, nil
 }
 
@@ -198,9 +201,10 @@ func (b *batch) writeLocked(s *openSegment, it *item) error {
 		}
 	}
 	if !it.span.ID.IsZero() {
-		s.addSpan(d, &it.span, resource, it.isRoot)
+		d.records = segment.AppendSpan(d.records, &it.span, resource)
 		b.counts.spans++
 	}
+	s.ended = s.ended || it.isRoot || b.last
 	err := s.append(d, b.received)
 	appended = err == nil
 	return err

@@ -27,7 +27,7 @@ func TestAFailedRedactionWithholdsOnlyItsPart(t *testing.T) {
 	f := start(t, withRules(t, redact.Rules{Patterns: []redact.Pattern{{Name: "slow", Regex: `(q+)+\d`, Timeout: 300 * time.Millisecond}}}))
 	stuck := "canary " + strings.Repeat("q", 60)
 	sent := payload("f", `[{"content":"before"},{"content":"`+stuck+`"},{"content":"after"}]`)
-	sent.Attributes = map[string]string{"note": stuck}
+	sent.Attributes = map[string]string{"note": string(sent.GetContent())}
 	f.put(sent)
 
 	trace, all := f.stored(traceID)

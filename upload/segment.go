@@ -29,7 +29,7 @@ type openSegment struct {
 	resourceBytes int
 	clock         time.Time
 	size, largest int
-	rootEnded     bool
+	ended         bool // by its root span, or by its sender's word
 }
 
 func newOpenSegment(set *openSegments, owner spool.Owner, now time.Time) *openSegment {
@@ -70,11 +70,6 @@ func (s *openSegment) addPayload(d *draft, p *record.Payload, resource int, spli
 	d.records = segment.AppendPayload(d.records, p, resource, split.Numbers)
 }
 
-func (s *openSegment) addSpan(d *draft, span *record.Span, resource int, isRoot bool) {
-	s.rootEnded = s.rootEnded || isRoot
-	d.records = segment.AppendSpan(d.records, span, resource)
-}
-
 // append spools a draft, and sets when the segment is to be sealed.
 func (s *openSegment) append(d *draft, received time.Time) error {
 	fileFull, err := s.stream.Append(func(b []byte) []byte {
@@ -89,7 +84,7 @@ func (s *openSegment) append(d *draft, received time.Time) error {
 		return err
 	}
 	wait := maxIdle
-	if s.rootEnded {
+	if s.ended {
 		wait = rootLinger
 	}
 	s.due.Store(min(received.Add(wait).UnixNano(), s.opened.Add(maxAge).UnixNano()))

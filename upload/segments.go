@@ -94,7 +94,13 @@ func (o *openSegments) sealTenant(name string) {
 }
 
 func (o *openSegments) sealDue(now time.Time) {
-	o.seal(slices.DeleteFunc(o.list(), func(s *openSegment) bool { return s.due.Load() > now.UnixNano() })...)
+	for _, s := range o.list() {
+		// One that is busy with a long redaction must not hold up the rest.
+		if s.due.Load() <= now.UnixNano() && s.mu.TryLock() {
+			o.sealLocked(s)
+			s.mu.Unlock()
+		}
+	}
 }
 
 // trim frees memory, if it is short, by sealing the segments that are due soonest.

@@ -33,6 +33,7 @@ func (p *Pipeline) Upload(ctx context.Context, request []byte) (*contentdv1.Uplo
 	if err != nil {
 		return nil, err
 	}
+	b.last = head.last
 	response := &contentdv1.UploadResponse{}
 	// Payloads go first, so that a root span never seals its trace ahead of them.
 	if response.Payloads, err = u.each(request, fieldPayloads, head.payloads, u.addPayload); err != nil {

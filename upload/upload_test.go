@@ -139,6 +139,22 @@ func TestRetriesAddNothingAndTheLatestWins(t *testing.T) {
 	}
 }
 
+func TestTheLatestWinsAmongTwinsInOneBatch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := start(t)
+		f.bucket.Before(buckettest.Down)
+		for i := range 41 {
+			f.put(payload("f", []string{"a", "b"}[i%2]))
+			time.Sleep(time.Minute)
+		}
+		f.bucket.Before(nil)
+		trace, _ := f.stored(traceID)
+		require.Equal(t, "a", string(trace.Payload(spanID, "f").Content()))
+		_, last := trace.Received()
+		require.Less(t, time.Since(last), 2*time.Minute)
+	})
+}
+
 func TestEachTraceStandsAlone(t *testing.T) {
 	f := start(t)
 	var senders sync.WaitGroup
@@ -180,11 +196,14 @@ func TestSegmentsAreFlushedWhenDue(t *testing.T) {
 		f.upload(&contentdv1.UploadRequest{Spans: []*contentdv1.Span{{TraceId: traceID.String(), SpanId: "1", Name: "root"}}})
 		require.Equal(t, 2, after(3*time.Second))
 
+		f.upload(&contentdv1.UploadRequest{Payloads: []*contentdv1.Payload{payload("last", "x")}, Last: true})
+		require.Equal(t, 3, after(3*time.Second))
+
 		for i := range 13 {
 			f.put(payload(fmt.Sprint("busy", i), "x"))
 			after(10 * time.Second)
 		}
-		require.Equal(t, 3, after(0), "a trace that never goes idle is flushed by age")
+		require.Equal(t, 4, after(0), "a trace that never goes idle is flushed by age")
 		after(time.Minute)
 		require.Zero(t, f.spool.Stats().Bytes, "flushed records leave the disk")
 	})

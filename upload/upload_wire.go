@@ -18,13 +18,14 @@ const (
 	fieldSpans
 	fieldResource
 	fieldWaitForBucket
+	fieldLast
 )
 
 // uploadHead is an UploadRequest with its items only counted.
 type uploadHead struct {
-	payloads, spans int
-	resource        []otlp.Attribute
-	waitForBucket   bool
+	payloads, spans     int
+	resource            []otlp.Attribute
+	waitForBucket, last bool
 }
 
 func readUploadHead(request []byte) (head uploadHead, err error) {
@@ -40,6 +41,8 @@ func readUploadHead(request []byte) (head uploadHead, err error) {
 			r.Check(readMapEntry(&head.resource, r.Bytes, &entries))
 		case fieldWaitForBucket:
 			head.waitForBucket = r.Number != 0
+		case fieldLast:
+			head.last = r.Number != 0
 		}
 		if head.payloads+head.spans > otlp.MaxItems {
 			return head, otlp.ErrTooManyItems

@@ -52,7 +52,7 @@ func newPutCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		request := &contentdv1.UploadRequest{Payloads: []*contentdv1.Payload{payload}, WaitForBucket: wait}
+		request := &contentdv1.UploadRequest{Payloads: []*contentdv1.Payload{payload}, WaitForBucket: wait, Last: true}
 		response, err := contentdv1.NewUploadServiceClient(conn).Upload(command.Context(), request)
 		if err != nil {
 			return err

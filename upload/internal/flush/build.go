@@ -55,3 +55,18 @@ func (b *builder) shrink() {
 		*b = builder{compressor: b.compressor}
 	}
 }
+
+// alignTwins gives objects of the same name the body of the last. They differ in
+// their receive times, and their PUTs may land in any order.
+func alignTwins(objects []object) {
+	latest := make(map[string]*object, len(objects))
+	for i := range objects {
+		o := &objects[i]
+		if twin := latest[o.entry.Segment]; twin == nil || o.entry.LastReceived.After(twin.entry.LastReceived) {
+			latest[o.entry.Segment] = o
+		}
+	}
+	for i := range objects {
+		objects[i].body = latest[objects[i].entry.Segment].body
+	}
+}

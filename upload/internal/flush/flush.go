@@ -149,6 +149,7 @@ func (f *Flusher) flushBatch(ctx context.Context) (stored int, err error) {
 		}
 		return 0, err
 	}
+	alignTwins(objects)
 	inParallel(parallelPuts, len(objects), func(_, i int) { objects[i].err = f.putSegment(ctx, &objects[i]) })
 	for _, o := range objects {
 		if o.err == nil {

@@ -30,6 +30,9 @@ type UploadRequest struct {
 	Resource map[string]string `protobuf:"bytes,3,rep,name=resource,proto3" json:"resource,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Reply only when the batch is in the bucket, not just synced to local disk.
 	WaitForBucket bool `protobuf:"varint,4,opt,name=wait_for_bucket,json=waitForBucket,proto3" json:"wait_for_bucket,omitempty"`
+	// The sender has nothing more for these traces just now, so they need not go
+	// idle before they are flushed. A root span says the same of its own trace.
+	Last          bool `protobuf:"varint,5,opt,name=last,proto3" json:"last,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -88,6 +91,13 @@ func (x *UploadRequest) GetResource() map[string]string {
 func (x *UploadRequest) GetWaitForBucket() bool {
 	if x != nil {
 		return x.WaitForBucket
+	}
+	return false
+}
+
+func (x *UploadRequest) GetLast() bool {
+	if x != nil {
+		return x.Last
 	}
 	return false
 }
@@ -288,12 +298,13 @@ var File_contentd_v1_upload_proto protoreflect.FileDescriptor
 
 const file_contentd_v1_upload_proto_rawDesc = "" +
 	"\n" +
-	"\x18contentd/v1/upload.proto\x12\vcontentd.v1\x1a\x16contentd/v1/span.proto\"\x95\x02\n" +
+	"\x18contentd/v1/upload.proto\x12\vcontentd.v1\x1a\x16contentd/v1/span.proto\"\xa9\x02\n" +
 	"\rUploadRequest\x120\n" +
 	"\bpayloads\x18\x01 \x03(\v2\x14.contentd.v1.PayloadR\bpayloads\x12'\n" +
 	"\x05spans\x18\x02 \x03(\v2\x11.contentd.v1.SpanR\x05spans\x12D\n" +
 	"\bresource\x18\x03 \x03(\v2(.contentd.v1.UploadRequest.ResourceEntryR\bresource\x12&\n" +
-	"\x0fwait_for_bucket\x18\x04 \x01(\bR\rwaitForBucket\x1a;\n" +
+	"\x0fwait_for_bucket\x18\x04 \x01(\bR\rwaitForBucket\x12\x12\n" +
+	"\x04last\x18\x05 \x01(\bR\x04last\x1a;\n" +
 	"\rResourceEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf2\x01\n" +

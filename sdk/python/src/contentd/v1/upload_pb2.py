@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 from contentd.v1 import span_pb2 as contentd_dot_v1_dot_span__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63ontentd/v1/upload.proto\x12\x0b\x63ontentd.v1\x1a\x16\x63ontentd/v1/span.proto\"\xdf\x01\n\rUploadRequest\x12&\n\x08payloads\x18\x01 \x03(\x0b\x32\x14.contentd.v1.Payload\x12 \n\x05spans\x18\x02 \x03(\x0b\x32\x11.contentd.v1.Span\x12:\n\x08resource\x18\x03 \x03(\x0b\x32(.contentd.v1.UploadRequest.ResourceEntry\x12\x17\n\x0fwait_for_bucket\x18\x04 \x01(\x08\x1a/\n\rResourceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xb9\x01\n\x07Payload\x12\x10\n\x08trace_id\x18\x01 \x01(\t\x12\x0f\n\x07span_id\x18\x02 \x01(\t\x12\r\n\x05\x66ield\x18\x03 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x04 \x01(\x0c\x12\x38\n\nattributes\x18\x05 \x03(\x0b\x32$.contentd.v1.Payload.AttributesEntry\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"g\n\x0eUploadResponse\x12+\n\x08payloads\x18\x01 \x03(\x0b\x32\x19.contentd.v1.UploadResult\x12(\n\x05spans\x18\x02 \x03(\x0b\x32\x19.contentd.v1.UploadResult\"*\n\x0cUploadResult\x12\x0b\n\x03ref\x18\x01 \x01(\t\x12\r\n\x05\x65rror\x18\x02 \x01(\t2R\n\rUploadService\x12\x41\n\x06Upload\x12\x1a.contentd.v1.UploadRequest\x1a\x1b.contentd.v1.UploadResponseB?Z=github.com/contentd/contentd/api/proto/contentd/v1;contentdv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x63ontentd/v1/upload.proto\x12\x0b\x63ontentd.v1\x1a\x16\x63ontentd/v1/span.proto\"\xed\x01\n\rUploadRequest\x12&\n\x08payloads\x18\x01 \x03(\x0b\x32\x14.contentd.v1.Payload\x12 \n\x05spans\x18\x02 \x03(\x0b\x32\x11.contentd.v1.Span\x12:\n\x08resource\x18\x03 \x03(\x0b\x32(.contentd.v1.UploadRequest.ResourceEntry\x12\x17\n\x0fwait_for_bucket\x18\x04 \x01(\x08\x12\x0c\n\x04last\x18\x05 \x01(\x08\x1a/\n\rResourceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xb9\x01\n\x07Payload\x12\x10\n\x08trace_id\x18\x01 \x01(\t\x12\x0f\n\x07span_id\x18\x02 \x01(\t\x12\r\n\x05\x66ield\x18\x03 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x04 \x01(\x0c\x12\x38\n\nattributes\x18\x05 \x03(\x0b\x32$.contentd.v1.Payload.AttributesEntry\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"g\n\x0eUploadResponse\x12+\n\x08payloads\x18\x01 \x03(\x0b\x32\x19.contentd.v1.UploadResult\x12(\n\x05spans\x18\x02 \x03(\x0b\x32\x19.contentd.v1.UploadResult\"*\n\x0cUploadResult\x12\x0b\n\x03ref\x18\x01 \x01(\t\x12\r\n\x05\x65rror\x18\x02 \x01(\t2R\n\rUploadService\x12\x41\n\x06Upload\x12\x1a.contentd.v1.UploadRequest\x1a\x1b.contentd.v1.UploadResponseB?Z=github.com/contentd/contentd/api/proto/contentd/v1;contentdv1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'contentd.v1.upload_pb2', globals())
@@ -27,17 +27,17 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _PAYLOAD_ATTRIBUTESENTRY._options = None
   _PAYLOAD_ATTRIBUTESENTRY._serialized_options = b'8\001'
   _UPLOADREQUEST._serialized_start=66
-  _UPLOADREQUEST._serialized_end=289
-  _UPLOADREQUEST_RESOURCEENTRY._serialized_start=242
-  _UPLOADREQUEST_RESOURCEENTRY._serialized_end=289
-  _PAYLOAD._serialized_start=292
-  _PAYLOAD._serialized_end=477
-  _PAYLOAD_ATTRIBUTESENTRY._serialized_start=428
-  _PAYLOAD_ATTRIBUTESENTRY._serialized_end=477
-  _UPLOADRESPONSE._serialized_start=479
-  _UPLOADRESPONSE._serialized_end=582
-  _UPLOADRESULT._serialized_start=584
-  _UPLOADRESULT._serialized_end=626
-  _UPLOADSERVICE._serialized_start=628
-  _UPLOADSERVICE._serialized_end=710
+  _UPLOADREQUEST._serialized_end=303
+  _UPLOADREQUEST_RESOURCEENTRY._serialized_start=256
+  _UPLOADREQUEST_RESOURCEENTRY._serialized_end=303
+  _PAYLOAD._serialized_start=306
+  _PAYLOAD._serialized_end=491
+  _PAYLOAD_ATTRIBUTESENTRY._serialized_start=442
+  _PAYLOAD_ATTRIBUTESENTRY._serialized_end=491
+  _UPLOADRESPONSE._serialized_start=493
+  _UPLOADRESPONSE._serialized_end=596
+  _UPLOADRESULT._serialized_start=598
+  _UPLOADRESULT._serialized_end=640
+  _UPLOADSERVICE._serialized_start=642
+  _UPLOADSERVICE._serialized_end=724
 # @@protoc_insertion_point(module_scope)

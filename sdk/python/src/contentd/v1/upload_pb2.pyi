@@ -28,7 +28,7 @@ class Payload(_message.Message):
     def __init__(self, trace_id: _Optional[str] = ..., span_id: _Optional[str] = ..., field: _Optional[str] = ..., content: _Optional[bytes] = ..., attributes: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class UploadRequest(_message.Message):
-    __slots__ = ["payloads", "resource", "spans", "wait_for_bucket"]
+    __slots__ = ["last", "payloads", "resource", "spans", "wait_for_bucket"]
     class ResourceEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -36,15 +36,17 @@ class UploadRequest(_message.Message):
         key: str
         value: str
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    LAST_FIELD_NUMBER: _ClassVar[int]
     PAYLOADS_FIELD_NUMBER: _ClassVar[int]
     RESOURCE_FIELD_NUMBER: _ClassVar[int]
     SPANS_FIELD_NUMBER: _ClassVar[int]
     WAIT_FOR_BUCKET_FIELD_NUMBER: _ClassVar[int]
+    last: bool
     payloads: _containers.RepeatedCompositeFieldContainer[Payload]
     resource: _containers.ScalarMap[str, str]
     spans: _containers.RepeatedCompositeFieldContainer[_span_pb2.Span]
     wait_for_bucket: bool
-    def __init__(self, payloads: _Optional[_Iterable[_Union[Payload, _Mapping]]] = ..., spans: _Optional[_Iterable[_Union[_span_pb2.Span, _Mapping]]] = ..., resource: _Optional[_Mapping[str, str]] = ..., wait_for_bucket: bool = ...) -> None: ...
+    def __init__(self, payloads: _Optional[_Iterable[_Union[Payload, _Mapping]]] = ..., spans: _Optional[_Iterable[_Union[_span_pb2.Span, _Mapping]]] = ..., resource: _Optional[_Mapping[str, str]] = ..., wait_for_bucket: bool = ..., last: bool = ...) -> None: ...
 
 class UploadResponse(_message.Message):
     __slots__ = ["payloads", "spans"]
