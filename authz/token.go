@@ -14,7 +14,7 @@ import (
 
 	"github.com/contentd/contentd/authz/keys"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/ref"
 )
 

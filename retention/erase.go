@@ -10,7 +10,7 @@ import (
 	"github.com/contentd/contentd/authz"
 	"github.com/contentd/contentd/authz/audit"
 	"github.com/contentd/contentd/internal/catalog"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/ref"
 )

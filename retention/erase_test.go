@@ -13,7 +13,7 @@ import (
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/bucket/buckettest"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/nodetest"
 	"github.com/contentd/contentd/internal/reader"

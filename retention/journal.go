@@ -12,7 +12,7 @@ import (
 
 	"github.com/contentd/contentd/internal/catalog"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/ref"
 )

@@ -23,7 +23,7 @@ import (
 	"github.com/contentd/contentd/authz"
 	"github.com/contentd/contentd/internal/bucket/buckettest"
 	"github.com/contentd/contentd/internal/catalog"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/nodetest"
 	"github.com/contentd/contentd/internal/policy"

@@ -11,7 +11,7 @@ import (
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
 	"github.com/contentd/contentd/internal/bucket/buckettest"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/nodetest"
 	"github.com/contentd/contentd/internal/reader"

@@ -3,8 +3,8 @@ package upload
 import (
 	"strings"
 
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/internal/genai"
-	"github.com/contentd/contentd/internal/wire"
 	"github.com/contentd/contentd/redact"
 	"github.com/contentd/contentd/upload/internal/parts"
 )

@@ -6,10 +6,10 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/contentd/contentd/internal/codec/otlp"
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/internal/genai"
-	"github.com/contentd/contentd/internal/otlp"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/wire"
 )
 
 // addLog stores a log record's content, if it has any. It redacts the record's

@@ -6,7 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/spool"
 )
 

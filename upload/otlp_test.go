@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/contentd/contentd/internal/otlp"
+	"github.com/contentd/contentd/internal/codec/otlp"
 	"github.com/contentd/contentd/internal/record"
 	"github.com/contentd/contentd/internal/ref"
 	"github.com/contentd/contentd/upload"

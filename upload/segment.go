@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/contentd/contentd/internal/format/segment"
 	"github.com/contentd/contentd/internal/record"
-	"github.com/contentd/contentd/internal/segment"
 	"github.com/contentd/contentd/internal/spool"
 	"github.com/contentd/contentd/upload/internal/parts"
 )

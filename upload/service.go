@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/contentd/contentd/internal/codec/otlp"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/otlp"
 	"github.com/contentd/contentd/upload/internal/forward"
 	"github.com/contentd/contentd/upload/internal/intake"
 )

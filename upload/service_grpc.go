@@ -10,7 +10,7 @@ import (
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
 	"github.com/contentd/contentd/authz"
-	"github.com/contentd/contentd/internal/otlp"
+	"github.com/contentd/contentd/internal/codec/otlp"
 )
 
 // RegisterGRPC adds Upload and the OTLP services. They are unary on the wire,

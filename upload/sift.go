@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contentd/contentd/internal/codec/otlp"
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/internal/genai"
-	"github.com/contentd/contentd/internal/otlp"
 	"github.com/contentd/contentd/internal/record"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/wire"
 )
 
 const (

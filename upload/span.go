@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contentd/contentd/internal/codec/otlp"
 	"github.com/contentd/contentd/internal/fault"
 	"github.com/contentd/contentd/internal/genai"
-	"github.com/contentd/contentd/internal/otlp"
 	"github.com/contentd/contentd/internal/record"
 	"github.com/contentd/contentd/internal/ref"
 )

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/contentd/contentd/internal/keyring"
+	"github.com/contentd/contentd/internal/format/keyring"
 	"github.com/contentd/contentd/internal/policy"
 	"github.com/contentd/contentd/redact"
 	"github.com/contentd/contentd/upload/internal/parts"

@@ -8,10 +8,10 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/internal/fault"
 	"github.com/contentd/contentd/internal/record"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/wire"
 )
 
 // Upload stores an encoded contentdv1.UploadRequest. It is read in place, which

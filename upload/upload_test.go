@@ -18,7 +18,7 @@ import (
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/bucket/buckettest"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/record"
 	"github.com/contentd/contentd/internal/ref"
 	"github.com/contentd/contentd/upload"

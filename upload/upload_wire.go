@@ -7,9 +7,9 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/contentd/contentd/internal/otlp"
+	"github.com/contentd/contentd/internal/codec/otlp"
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/wire"
 )
 
 // The fields of UploadRequest. The numbers in this file are those of api/proto.

@@ -11,7 +11,7 @@ import (
 	"github.com/contentd/contentd/authz"
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 )
 
 // Options configure a Log.

@@ -23,7 +23,7 @@ import (
 
 	"github.com/contentd/contentd/internal/durable"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/keyring"
+	"github.com/contentd/contentd/internal/format/keyring"
 )
 
 // Version is the version of every format in this package.

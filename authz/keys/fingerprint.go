@@ -8,7 +8,7 @@ import (
 
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/keyring"
+	"github.com/contentd/contentd/internal/format/keyring"
 )
 
 const (

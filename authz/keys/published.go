@@ -8,8 +8,8 @@ import (
 
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/keyring"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/keyring"
+	"github.com/contentd/contentd/internal/format/layout"
 )
 
 const publishedKey = layout.Keys + "public.json"

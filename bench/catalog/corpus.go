@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/contentd/contentd/internal/bucket/store"
-	"github.com/contentd/contentd/internal/journal"
-	"github.com/contentd/contentd/internal/keyring"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/journal"
+	"github.com/contentd/contentd/internal/format/keyring"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/ref"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/contentd/contentd/bench/internal/contender"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/ref"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/contentd/contentd/bench/internal/contender"
 	"github.com/contentd/contentd/bench/internal/load"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/genai"
-	"github.com/contentd/contentd/internal/layout"
 )
 
 // hooks runs the same model calls through OpenTelemetry's Python upload hook

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
 
+	"github.com/contentd/contentd/internal/inspect/replay"
 	"github.com/contentd/contentd/internal/inspect/run"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/replay"
 	"github.com/contentd/contentd/internal/terminal"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/contentd/contentd/internal/config"
 	"github.com/contentd/contentd/internal/dial"
 	"github.com/contentd/contentd/internal/server"
+	"github.com/contentd/contentd/internal/server/config"
 	"github.com/contentd/contentd/upload"
 )
 

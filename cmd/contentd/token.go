@@ -11,7 +11,7 @@ import (
 
 	"github.com/contentd/contentd/authz"
 	"github.com/contentd/contentd/authz/keys"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/ref"
 	"github.com/contentd/contentd/internal/when"
 )

@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/contentd/contentd/internal/bucket/buckettest"
-	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/policy"
 	"github.com/contentd/contentd/internal/ref"

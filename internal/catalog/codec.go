@@ -9,9 +9,9 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/codec/wire"
+	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/wire"
 )
 
 // A trace's entries are stored as protobuf fields, at a third of the size of

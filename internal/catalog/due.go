@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/policy"
 	"github.com/contentd/contentd/internal/ref"

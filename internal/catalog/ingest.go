@@ -10,8 +10,8 @@ import (
 
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/journal"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/journal"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/ledger"
 )
 

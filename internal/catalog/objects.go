@@ -6,7 +6,7 @@ import (
 	"database/sql"
 	"time"
 
-	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/ledger"
 )
 

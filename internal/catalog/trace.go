@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/ref"
 )

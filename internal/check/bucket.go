@@ -12,7 +12,7 @@ import (
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/bucket/driver"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/ref"
 )
 

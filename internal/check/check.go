@@ -20,7 +20,7 @@ import (
 	"github.com/contentd/contentd/authz/keys"
 	"github.com/contentd/contentd/internal/bucket/store"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/policy"
 	"github.com/contentd/contentd/internal/reader"
 	"github.com/contentd/contentd/internal/spool"

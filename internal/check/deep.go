@@ -18,9 +18,9 @@ import (
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/catalog"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/keyring"
-	"github.com/contentd/contentd/internal/layout"
-	"github.com/contentd/contentd/internal/segment"
+	"github.com/contentd/contentd/internal/format/keyring"
+	"github.com/contentd/contentd/internal/format/layout"
+	"github.com/contentd/contentd/internal/format/segment"
 )
 
 const (

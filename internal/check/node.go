@@ -10,8 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/contentd/contentd/authz/audit"
-	"github.com/contentd/contentd/internal/journal"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/journal"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/policy"
 	"github.com/contentd/contentd/internal/when"
 )

@@ -9,8 +9,8 @@ import (
 	"google.golang.org/grpc"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/codec/tracejson"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/tracejson"
 )
 
 // Each passes a stream's messages to visit, until the stream ends or either fails.

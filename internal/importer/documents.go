@@ -9,8 +9,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/rawjson"
 )
 
 // maxDocumentBytes bounds one line, one pretty-printed value or one frame.

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/rawjson"
 )
 
 const bufferBytes = 256 << 10

@@ -17,10 +17,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/rawjson"
+	"github.com/contentd/contentd/internal/importer/transcript"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/transcript"
 )
 
 const (

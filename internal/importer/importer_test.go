@@ -25,8 +25,8 @@ import (
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
 	"github.com/contentd/contentd/internal/dial"
 	"github.com/contentd/contentd/internal/importer"
+	"github.com/contentd/contentd/internal/importer/transcript"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/transcript"
 )
 
 // server counts what it is sent, after failing the first uploads as told.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/ref"
 	"github.com/contentd/contentd/internal/when"
 )

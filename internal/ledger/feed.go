@@ -7,7 +7,7 @@ import (
 
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 )
 
 // Lateness is how long after the time in its key an object may appear, through

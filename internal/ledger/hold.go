@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/journal"
+	"github.com/contentd/contentd/internal/format/journal"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/journal"
-	"github.com/contentd/contentd/internal/keyring"
+	"github.com/contentd/contentd/internal/format/journal"
+	"github.com/contentd/contentd/internal/format/keyring"
 	"github.com/contentd/contentd/internal/ref"
 	"github.com/contentd/contentd/redact"
 )

@@ -20,7 +20,7 @@ import (
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/durable"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 	"github.com/contentd/contentd/internal/when"
 )
 

@@ -13,10 +13,10 @@ import (
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
 	"github.com/contentd/contentd/authz"
+	"github.com/contentd/contentd/internal/codec/tracejson"
 	"github.com/contentd/contentd/internal/httpapi"
 	"github.com/contentd/contentd/internal/record"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/tracejson"
 )
 
 // messageSize keeps every reply far below the 4 MiB that clients take by default.

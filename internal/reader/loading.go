@@ -14,13 +14,13 @@ import (
 	"github.com/contentd/contentd/authz"
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/journal"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/journal"
+	"github.com/contentd/contentd/internal/format/layout"
+	"github.com/contentd/contentd/internal/format/segment"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/policy"
 	"github.com/contentd/contentd/internal/record"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/segment"
 	"github.com/contentd/contentd/redact"
 )
 

@@ -8,8 +8,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/internal/record"
-	"github.com/contentd/contentd/internal/wire"
 )
 
 // maxNesting is how many layers of JSON within strings a text search sees

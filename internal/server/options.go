@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/contentd/contentd/authz"
-	"github.com/contentd/contentd/internal/config"
 	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/server/config"
 	"github.com/contentd/contentd/upload"
 )
 

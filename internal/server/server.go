@@ -26,11 +26,11 @@ import (
 	"github.com/contentd/contentd/authz/keys"
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/bucket/store"
+	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/inspect"
-	"github.com/contentd/contentd/internal/journal"
 	"github.com/contentd/contentd/internal/policy"
+	"github.com/contentd/contentd/internal/server/telemetry"
 	"github.com/contentd/contentd/internal/spool"
-	"github.com/contentd/contentd/internal/telemetry"
 	"github.com/contentd/contentd/redact"
 	"github.com/contentd/contentd/upload"
 )

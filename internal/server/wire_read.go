@@ -7,8 +7,8 @@ import (
 
 	"github.com/contentd/contentd/internal/catalog"
 	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/httpapi"
-	"github.com/contentd/contentd/internal/journal"
 	"github.com/contentd/contentd/internal/ledger"
 	"github.com/contentd/contentd/internal/readapi"
 	"github.com/contentd/contentd/internal/reader"

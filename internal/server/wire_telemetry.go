@@ -3,7 +3,7 @@ package server
 import (
 	"context"
 
-	"github.com/contentd/contentd/internal/telemetry"
+	"github.com/contentd/contentd/internal/server/telemetry"
 )
 
 // wireTelemetry turns contentd's own traces on, if the environment asks for them.

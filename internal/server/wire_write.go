@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"path/filepath"
 
+	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/genai"
-	"github.com/contentd/contentd/internal/journal"
 	"github.com/contentd/contentd/internal/spool"
 	"github.com/contentd/contentd/upload"
 )

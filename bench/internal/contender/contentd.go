@@ -16,7 +16,7 @@ import (
 	"github.com/contentd/contentd/authz"
 	"github.com/contentd/contentd/authz/keys"
 	"github.com/contentd/contentd/bench/internal/load"
-	"github.com/contentd/contentd/internal/layout"
+	"github.com/contentd/contentd/internal/format/layout"
 )
 
 // makeKeys makes the keys that every node shares, and a token.

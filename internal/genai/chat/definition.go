@@ -1,6 +1,6 @@
 package chat
 
-import "github.com/contentd/contentd/internal/rawjson"
+import "github.com/contentd/contentd/internal/codec/rawjson"
 
 // Definition is a tool that a model was offered.
 type Definition struct {

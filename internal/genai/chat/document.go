@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/contentd/contentd/internal/rawjson"
+	"github.com/contentd/contentd/internal/codec/rawjson"
 )
 
 // Document is what one payload holds: a message, a list of them, or a

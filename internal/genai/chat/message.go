@@ -7,7 +7,7 @@ import (
 	"hash/maphash"
 	"strings"
 
-	"github.com/contentd/contentd/internal/rawjson"
+	"github.com/contentd/contentd/internal/codec/rawjson"
 )
 
 // The roles that dialects agree on. A message may have another.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/contentd/contentd/internal/rawjson"
+	"github.com/contentd/contentd/internal/codec/rawjson"
 )
 
 var (

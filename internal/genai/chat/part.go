@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/contentd/contentd/internal/rawjson"
+	"github.com/contentd/contentd/internal/codec/rawjson"
 )
 
 // readParts reads a message's content.

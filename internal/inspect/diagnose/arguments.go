@@ -12,11 +12,11 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/internal/genai/chat"
 	"github.com/contentd/contentd/internal/inspect/excerpt"
 	"github.com/contentd/contentd/internal/inspect/run"
-	"github.com/contentd/contentd/internal/rawjson"
-	"github.com/contentd/contentd/internal/wire"
 	"github.com/contentd/contentd/redact"
 )
 

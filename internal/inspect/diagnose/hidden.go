@@ -1,7 +1,7 @@
 package diagnose
 
 import (
-	"github.com/contentd/contentd/internal/wire"
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/redact"
 )
 

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/genai/chat"
 	"github.com/contentd/contentd/internal/inspect/excerpt"
 	"github.com/contentd/contentd/internal/inspect/run"
-	"github.com/contentd/contentd/internal/rawjson"
-	"github.com/contentd/contentd/internal/wire"
 	"github.com/contentd/contentd/redact"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/genai/chat"
 	"github.com/contentd/contentd/internal/inspect/excerpt"
 	"github.com/contentd/contentd/internal/inspect/run"
-	"github.com/contentd/contentd/internal/rawjson"
 )
 
 var lengthReasons = []string{"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}

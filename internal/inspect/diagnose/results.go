@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/genai/chat"
 	"github.com/contentd/contentd/internal/inspect/excerpt"
 	"github.com/contentd/contentd/internal/inspect/run"
-	"github.com/contentd/contentd/internal/rawjson"
 )
 
 // outcome is how a call ended.

@@ -8,10 +8,10 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/genai/chat"
 	"github.com/contentd/contentd/internal/inspect/excerpt"
 	"github.com/contentd/contentd/internal/inspect/run"
-	"github.com/contentd/contentd/internal/rawjson"
 )
 
 // Aspect is the side of a step in which two runs part.

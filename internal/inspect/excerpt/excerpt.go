@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/contentd/contentd/internal/wire"
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/redact"
 )
 

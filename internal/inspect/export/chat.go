@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/genai/chat"
+	"github.com/contentd/contentd/internal/importer/transcript"
 	"github.com/contentd/contentd/internal/inspect/run"
-	"github.com/contentd/contentd/internal/rawjson"
-	"github.com/contentd/contentd/internal/transcript"
 )
 
 // Chat returns a line for each thread of a run, such as an agent's and its sub-agent's.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/inspect/export"
 	"github.com/contentd/contentd/internal/inspect/run"
 	. "github.com/contentd/contentd/internal/inspect/run/runtest"
-	"github.com/contentd/contentd/internal/rawjson"
 	"github.com/contentd/contentd/internal/record"
 )
 

@@ -5,11 +5,11 @@ import (
 	"io"
 	"slices"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
+	"github.com/contentd/contentd/internal/codec/tracejson"
 	"github.com/contentd/contentd/internal/inspect/run"
-	"github.com/contentd/contentd/internal/rawjson"
 	"github.com/contentd/contentd/internal/readapi"
 	"github.com/contentd/contentd/internal/record"
-	"github.com/contentd/contentd/internal/tracejson"
 )
 
 // Full writes a trace on one line: what `get --json` gives, and before it, for

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/genai/chat"
-	"github.com/contentd/contentd/internal/rawjson"
+	"github.com/contentd/contentd/internal/importer/transcript"
 	"github.com/contentd/contentd/internal/record"
-	"github.com/contentd/contentd/internal/transcript"
-	"github.com/contentd/contentd/internal/wire"
 )
 
 // item is a payload, or a side of one, with its meaning.

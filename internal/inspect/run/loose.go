@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/genai/chat"
-	"github.com/contentd/contentd/internal/rawjson"
 )
 
 // Agents, chains and graph nodes mostly repeat what their model and tool calls

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/genai"
 	"github.com/contentd/contentd/internal/genai/chat"
-	"github.com/contentd/contentd/internal/rawjson"
 )
 
 // calls joins the three records of a tool call, which may come in any order.

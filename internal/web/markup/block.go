@@ -5,8 +5,8 @@ import (
 	"html/template"
 	"strings"
 
-	"github.com/contentd/contentd/internal/jsonscan"
-	"github.com/contentd/contentd/internal/wire"
+	"github.com/contentd/contentd/internal/codec/jsonscan"
+	"github.com/contentd/contentd/internal/codec/wire"
 )
 
 const (

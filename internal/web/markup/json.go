@@ -6,8 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/contentd/contentd/internal/jsonscan"
-	"github.com/contentd/contentd/internal/wire"
+	"github.com/contentd/contentd/internal/codec/jsonscan"
+	"github.com/contentd/contentd/internal/codec/wire"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/contentd/contentd/internal/wire"
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/redact"
 )
 

@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/journal"
-	"github.com/contentd/contentd/internal/keyring"
-	"github.com/contentd/contentd/internal/segment"
+	"github.com/contentd/contentd/internal/format/journal"
+	"github.com/contentd/contentd/internal/format/keyring"
+	"github.com/contentd/contentd/internal/format/segment"
 	"github.com/contentd/contentd/internal/spool"
 )
 

@@ -22,8 +22,8 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"github.com/contentd/contentd/internal/codec/otlp"
 	"github.com/contentd/contentd/internal/fault"
-	"github.com/contentd/contentd/internal/otlp"
 )
 
 // timeout is below the 10 seconds that exporters wait, so that they hear why.

@@ -6,7 +6,7 @@ package parts
 import (
 	"bytes"
 
-	"github.com/contentd/contentd/internal/jsonscan"
+	"github.com/contentd/contentd/internal/codec/jsonscan"
 )
 
 // kind says where a part stands in its payload, and so how it is redacted.

@@ -6,7 +6,7 @@ import (
 	"hash"
 	"strconv"
 
-	"github.com/contentd/contentd/internal/jsonscan"
+	"github.com/contentd/contentd/internal/codec/jsonscan"
 )
 
 // structural strings say what a message is, and nothing of what is in it.

@@ -13,12 +13,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/genai/chat"
+	"github.com/contentd/contentd/internal/importer/transcript"
 	"github.com/contentd/contentd/internal/inspect/run"
-	"github.com/contentd/contentd/internal/rawjson"
 	"github.com/contentd/contentd/internal/record"
 	"github.com/contentd/contentd/internal/ref"
-	"github.com/contentd/contentd/internal/transcript"
 )
 
 // Pairs are keys and values in turn.

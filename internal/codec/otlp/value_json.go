@@ -1,0 +1,141 @@
+package otlp
+
+import (
+	"bytes"
+	"encoding/base64"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+
+	"github.com/contentd/contentd/internal/codec/jsonscan"
+	"github.com/contentd/contentd/internal/codec/wire"
+)
+
+// AsText gives strings and bytes as they are, and anything else as JSON.
+func (v Value) AsText() (string, error) {
+	switch v.Kind {
+	case String, Bytes, Empty:
+		return v.Text, nil
+	case Int:
+		return strconv.FormatInt(int64(v.Number), 10), nil
+	default:
+		var w jx.Writer
+		err := v.writeJSON(&w, 0)
+		return wire.String(w.Buf), err
+	}
+}
+
+func (v Value) writeJSON(w *jx.Writer, depth int) error {
+	switch v.Kind {
+	case Empty:
+		w.Null()
+	case String:
+		w.Str(v.Text)
+	case Bytes:
+		// Text must stay text for redaction to read it. The rest is marked as a file.
+		if utf8.ValidString(v.Text) {
+			w.Str(v.Text)
+		} else {
+			w.Str("data:application/octet-stream;base64," + base64.StdEncoding.EncodeToString(wire.Bytes(v.Text)))
+		}
+	case Bool:
+		w.Bool(v.Number != 0)
+	case Int:
+		w.Int64(int64(v.Number))
+	case Double:
+		writeDouble(w, math.Float64frombits(v.Number))
+	case Array, Map:
+		return v.writeContainer(w, depth)
+	}
+	return nil
+}
+
+func (v Value) writeContainer(w *jx.Writer, depth int) error {
+	if depth >= MaxDepth {
+		return errTooDeep
+	}
+	brackets := "[]"
+	if v.Kind == Map {
+		brackets = "{}"
+	}
+	w.Buf = append(w.Buf, brackets[0])
+	first := len(w.Buf)
+	err := v.Each(func(entry Attribute) error {
+		if len(w.Buf) > first {
+			w.Comma()
+		}
+		if v.Kind == Map {
+			w.FieldStart(entry.Key)
+		}
+		return entry.writeJSON(w, depth+1)
+	})
+	w.Buf = append(w.Buf, brackets[1])
+	return err
+}
+
+// writeDouble keeps a whole number recognisable as a double.
+func writeDouble(w *jx.Writer, f float64) {
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		w.Str(strconv.FormatFloat(f, 'g', -1, 64))
+		return
+	}
+	start := len(w.Buf)
+	if w.Float64(f); !bytes.ContainsAny(w.Buf[start:], ".e") {
+		w.RawStr(".0")
+	}
+}
+
+// FromJSON is the inverse of AsText for arrays and maps. What is not JSON becomes a string.
+func FromJSON(text string) Value {
+	var v Value
+	err := errTooDeep
+	if b := wire.Bytes(text); jsonscan.Value(b).Depth <= 2*MaxDepth && jx.Valid(b) {
+		v, err = readJSON(jx.DecodeBytes(b))
+	}
+	if err != nil {
+		return Value{Kind: String, Text: text}
+	}
+	return v
+}
+
+func readJSON(d *jx.Decoder) (v Value, err error) {
+	var entries []byte
+	switch d.Next() {
+	case jx.String:
+		v.Kind = String
+		v.Text, err = d.Str()
+	case jx.Bool:
+		var truth bool
+		if truth, err = d.Bool(); truth {
+			v.Number = 1
+		}
+		v.Kind = Bool
+	case jx.Number:
+		var number jx.Num
+		number, err = d.Num()
+		if n, notInt := strconv.ParseInt(string(number), 10, 64); notInt == nil {
+			return Value{Kind: Int, Number: uint64(n)}, err
+		}
+		f, _ := strconv.ParseFloat(string(number), 64) // out of range gives the nearest
+		v = Value{Kind: Double, Number: math.Float64bits(f)}
+	case jx.Array:
+		err = d.Arr(func(d *jx.Decoder) error {
+			element, err := readJSON(d)
+			entries = appendValue(entries, 1, element)
+			return err
+		})
+		v = Value{Kind: Array, Text: wire.String(entries)}
+	case jx.Object:
+		err = d.Obj(func(d *jx.Decoder, key string) error {
+			value, err := readJSON(d)
+			entries = appendAttributes(entries, 1, Attribute{key, value})
+			return err
+		})
+		v = Value{Kind: Map, Text: wire.String(entries)}
+	default:
+		err = d.Null()
+	}
+	return v, err
+}

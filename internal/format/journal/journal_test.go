@@ -1,0 +1,103 @@
+package journal_test
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/contentd/contentd/internal/fault"
+	"github.com/contentd/contentd/internal/format/journal"
+	"github.com/contentd/contentd/internal/format/segment"
+	"github.com/contentd/contentd/internal/record"
+	"github.com/contentd/contentd/internal/ref"
+)
+
+var update = flag.Bool("update", false, "write the golden sample, if this format version has none")
+
+func span(id, parent byte, pairs ...string) *record.Span {
+	s := &record.Span{ID: ref.SpanID{id}, Parent: ref.SpanID{parent}, Start: record.Time(uint64(id) * 1e9), End: record.Time(uint64(id+1) * 1e9)}
+	for i := 0; i < len(pairs); i += 2 {
+		s.Attributes = append(s.Attributes, record.Attribute{Key: pairs[i], Value: pairs[i+1]})
+	}
+	return s
+}
+
+func describe(t *testing.T) journal.Entry {
+	t.Helper()
+	b := segment.AppendClock(segment.AppendHeader(nil, "acme", ref.TraceID{9}, "key-1"), record.Time(100e9))
+	b = segment.AppendResource(b, record.Attributes{{Key: "service.name", Value: "support"}, {Key: "deployment.environment.name", Value: "prod"}})
+	b = segment.AppendPart(b, []byte("mail [EMAIL:3f9a1c0b7d2e4a65] twice: [EMAIL:3f9a1c0b7d2e4a65]"))
+	b = segment.AppendPayload(b, &record.Payload{Field: "f", OriginalSize: 40}, 1, []int{0})
+	root := span(1, 0, "gen_ai.agent.name", "helper", "gen_ai.agent.version", "2", "agent.config_hash", "abc", "agent.stop_reason", "budget",
+		"agent.cost_usd", "0.75", "gen_ai.usage.input_tokens", "30")
+	root.User, root.Conversation = "user-hash", "conversation-hash"
+	for _, s := range []*record.Span{
+		span(2, 1, "gen_ai.request.model", "m1", "gen_ai.usage.input_tokens", "10", "gen_ai.usage.output_tokens", "5", "gen_ai.usage.cost", "0.25"),
+		span(3, 1, "llm.model_name", "m0", "llm.token_count.prompt", "20", "llm.cost.total", "NaN"),
+		span(4, 1, "gen_ai.tool.name", "lookup", "error.type", "timeout", "tool.name", strings.Repeat("prose ", 50)),
+		root,
+	} {
+		b = segment.AppendSpan(b, s, 1)
+	}
+	s, err := segment.Parse(b)
+	require.NoError(t, err)
+	return journal.Describe(s, "name.zst", 123)
+}
+
+var want = journal.Entry{
+	Version: 1, Tenant: "acme", Trace: ref.TraceID{9}, Segment: "name.zst", KeyID: "key-1", StoredBytes: 123, Values: []string{"3f9a1c0b7d2e4a65"},
+	Summary: journal.Summary{
+		FirstReceived: record.Time(100e9), LastReceived: record.Time(100e9), Start: record.Time(1e9), End: record.Time(5e9),
+		Spans: 4, Payloads: 1, ContentBytes: 40,
+		Services: []string{"support"}, Environments: []string{"prod"}, Agents: []string{"helper"}, AgentVersions: []string{"2"},
+		ConfigHashes: []string{"abc"}, Models: []string{"m0", "m1"}, Tools: []string{"lookup"}, StopReasons: []string{"budget"}, Error: true,
+		CostUSD: 0.25, RunCostUSD: 0.75, InputTokens: 30, OutputTokens: 5,
+		Users: []string{"user-hash"}, Conversations: []string{"conversation-hash"},
+	},
+}
+
+func TestDescribeReadsEveryDialectAndCountsTokensOnce(t *testing.T) {
+	require.Equal(t, want, describe(t))
+}
+
+func decode(object []byte) (entries []journal.Entry, err error) {
+	for entry, err := range journal.Decode(object) {
+		if err != nil {
+			return entries, err
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+func TestGoldenObjectOpens(t *testing.T) {
+	const golden = "testdata/v1.jsonl.zst"
+	fresh, err := journal.Encode([]journal.Entry{want, want})
+	require.NoError(t, err)
+	if _, err := os.Stat(golden); *update && err != nil {
+		require.NoError(t, os.WriteFile(golden, fresh, 0o644))
+	}
+	stored, err := os.ReadFile(golden)
+	require.NoError(t, err)
+	for _, object := range [][]byte{stored, fresh} {
+		entries, err := decode(object)
+		require.NoError(t, err)
+		require.Equal(t, []journal.Entry{want, want}, entries)
+	}
+}
+
+func TestCutOrNewerObjectsAreErrors(t *testing.T) {
+	object, err := journal.Encode([]journal.Entry{want})
+	require.NoError(t, err)
+	for end := 1; end < len(object); end++ {
+		_, err := decode(object[:end])
+		require.ErrorIs(t, err, fault.Corrupt, "cut at %d", end)
+	}
+	object, err = journal.Encode([]journal.Entry{{Version: 2, Trace: ref.TraceID{1}}})
+	require.NoError(t, err)
+	_, err = decode(object)
+	require.ErrorContains(t, err, "format version 2")
+}
