@@ -26,18 +26,21 @@ func (s *scanner) addressAt(start, end int) int {
 	}
 	from, to = s.addressHead(from), s.addressTail(to)
 	if corner := "corner of "; s.hasFoldAt(from-len(corner), corner) && s.hasAt(to, " and ") {
-		to = max(to, s.properNameEnd(to+len(" and")))
+		from, to = from-len(corner), max(to, s.properNameEnd(to+len(" and")))
+		if s.hasFoldAt(from-len("the "), "the ") {
+			from -= len("the ")
+		}
 	}
 	s.addAddress(from, to, "street address")
 	return to
 }
 
-// numberlessStreet reads "lives on Baker Street" from its last word. It returns
+// numberlessStreet reads "on Baker Street" from its last word. It returns
 // its end, or 0.
 func (s *scanner) numberlessStreet(word, end int) int {
 	switch string(s.b[word:end]) {
 	case "Street", "Avenue", "Road", "Lane", "Drive", "Boulevard":
-		if start := s.capitalisedStart(word, 3); start < word && s.cue(start) == address {
+		if start := s.capitalisedStart(word, 3); start < word && (s.hasAt(start-4, " on ") && !s.hasAt(start, "Wall ") || s.cue(start) == address) {
 			end = s.addressTail(s.trailingNumberEnd(end))
 			s.addAddress(start, end, reasonCue)
 			return end
@@ -68,11 +71,11 @@ func (s *scanner) trailingNumberEnd(i int) int {
 }
 
 // isVisited reports whether "at" or "to" leads to a long number and a rare
-// capitalised word, as in "see you at 4823 Quennell".
+// capitalised word, as in "see you at 4823 Quennell", or "at" to a surname.
 func (s *scanner) isVisited(start, numberEnd int) bool {
 	word := s.wordAfter(numberEnd)
-	return (s.hasAt(start-4, " at ") || s.hasAt(start-4, " to ")) && numberEnd-start >= 3 && len(word) >= 5 &&
-		classesOf(word[2:])&cUpper == 0 && names.Lookup(word).Get(names.Frequency) == 0
+	return s.isLocated(start) && numberEnd-start >= 3 && len(word) >= 5 && classesOf(word[2:])&cUpper == 0 &&
+		(names.Lookup(word).Get(names.Frequency) == 0 || s.b[start-3] == 'a' && s.endsInSurname(s.nextStreetWord(numberEnd).end))
 }
 
 // houseNumberEnd returns the end of 12, 12B, 12-14 or 12/3 at start, or 0.

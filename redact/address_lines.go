@@ -12,6 +12,10 @@ func (s *scanner) addressHead(start int) int {
 	if word := s.wordStart(gap); roleOf(s.b[word:gap])&unit != 0 && s.b[gap] == ' ' {
 		return word // Unit 12/45 George St
 	}
+	if word := s.wordStart(gap); roleOf(s.b[word:gap])&building != 0 && s.b[gap] == ',' && isUpper(s.b[word]) {
+		start = s.capitalisedStart(word, 2) // Flat 3, Rosewood House, 14 Kings Rd
+		gap = s.skipBack(start, cOther, 2)
+	}
 	number := s.skipBack(gap, cAlnum, 6)
 	if number == gap || !isDigit(s.b[number]) || s.b[gap] != ' ' && s.b[gap] != ',' {
 		return start
@@ -104,7 +108,9 @@ func (s *scanner) unitEnd(start int) int {
 		}
 		return 0
 	}
-	if roleOf(s.b[start:i])&(unit|postBox) == 0 && s.at(start) != '#' {
+	if s.hasFoldAt(start, "N°") {
+		i = start + len("N°")
+	} else if roleOf(s.b[start:i])&(unit|postBox) == 0 && s.at(start) != '#' {
 		return 0
 	}
 	for stop := i + 3; i < stop && (s.at(i) == '.' || s.at(i) == ' ' || s.at(i) == '#'); {
@@ -114,7 +120,7 @@ func (s *scanner) unitEnd(start int) int {
 	if s.at(end) == '-' && isDigit(s.at(end+1)) {
 		end = s.skipBounded(end+1, cAlnum)
 	}
-	if end-i > 6 || s.at(start) == '#' && end-i > 4 || countDigits(s.b[i:end]) == 0 && (end-i != 1 || !isUpper(s.b[i])) {
+	if end-i > 6 || s.at(start) == '#' && s.skip(i, cAlnum)-i > 4 || countDigits(s.b[i:end]) == 0 && (end-i != 1 || !isUpper(s.b[i])) {
 		return 0
 	}
 	return end

@@ -57,9 +57,11 @@ func (s *scanner) streetAfter(start, numberEnd int) (best, named int) {
 			if end := s.properNameEnd(w.end); end > 0 {
 				return end, 0
 			}
-		case role&afterName != 0 && (words > 0 || s.hasAt(w.start, "Broadway")) && (numberEnd == i || numberEnd+1 < i || !year):
+		case s.hasAt(w.start, "Bad Gateway"), role&notInStreet != 0 && s.hasFoldAt(w.end, " drive"): // a status; a hard drive
+			return best, 0
+		case role&afterName != 0 && (words > 0 || s.hasAt(w.start, "Broadway") || word[0] == 'H' && role&alsoAWord == 0 && isDigit(s.at(w.end+1))) && (numberEnd == i || numberEnd+1 < i || !year):
 			plain := role&alsoAWord == 0 && (!lower || numberEnd-start > 1 && words <= 2) && (len(word) > 2 || !s.isTitleAt(w))
-			likely := !acronym && !year && (numberEnd-start > 2 && !s.countsThings(i, word) || isEverydayStreet(word))
+			likely := !acronym && !year && (isEverydayStreet(word) || !s.countsThings(i, word) && (numberEnd-start > 2 || s.isLocated(start) || s.endsInSurname(i)))
 			if plain || capital && !lower && (likely || s.confirmsAddress(start, w.end)) {
 				best = w.end
 			}
@@ -85,6 +87,17 @@ func (s *scanner) countsThings(end int, last []byte) bool {
 	return last[len(last)-1] == 's' && w.Common() && w.Get(names.Surname) < 2
 }
 
+// isLocated reports whether "at" or "to" leads to start.
+func (s *scanner) isLocated(start int) bool {
+	return s.hasAt(start-4, " at ") || s.hasAt(start-4, " to ")
+}
+
+// endsInSurname reports whether the word that ends at end is one, as streets' often are.
+func (s *scanner) endsInSurname(end int) bool {
+	w := names.Lookup(s.b[s.wordStart(end):end])
+	return w.Get(names.Surname) >= 2 && !w.Common()
+}
+
 func isEverydayStreet(word []byte) bool {
 	switch string(word) {
 	case "Way", "Court", "Ct", "Place", "Pl", "Square", "Close", "Circle",
@@ -108,7 +121,7 @@ func (s *scanner) wordAfter(i int) []byte {
 // confirmsAddress reports whether a cue before, or a flat or a postcode after,
 // shows s.b[start:end] to be a street although its words do not.
 func (s *scanner) confirmsAddress(start, end int) bool {
-	if s.cue(start) == address {
+	if s.cue(start) == address && (s.at(start-2) != '.' || start-2-s.wordStart(max(start-2, 0)) <= 4 || s.followsCueClosely(start)) {
 		return true
 	}
 	next := s.componentStart(end)
@@ -174,8 +187,11 @@ func (s *scanner) streetBefore(number, numberEnd int) int {
 	case s.hasAt(start, "Unit") && s.hasAt(numberEnd, " Box "):
 		return start
 	case !comma && isCompoundStreet(word):
+		if lead := s.wordStart(max(start-1, 0)); roleOf(s.b[lead:max(start-1, 0)])&(beforeName|alsoAWord) == beforeName {
+			return lead
+		}
 		return s.capitalisedStart(start, 0)
-	case role&beforeNumber != 0 && !comma && (len(word) > 4 || !names.Lookup(word).Common() || s.b[gap] == '.'):
+	case role&beforeNumber != 0 && !comma && (len(word) > 4 || !names.Lookup(word).Common() || s.b[gap] == '.' || s.at(start-1) == '-'):
 		if from := s.capitalisedStart(start, 3); from < start {
 			return from
 		}
@@ -206,7 +222,7 @@ func (s *scanner) prefixedStreetStart(start, end, number, numberEnd int) int {
 	for words := 0; words < 6 && start < end; words++ {
 		word := s.b[start:end]
 		role, capital := roleOf(word), startsUpper(word)
-		if role&beforeName != 0 && (words > 0 || s.at(numberEnd+1) == '#') {
+		if role&beforeName != 0 && (words > 0 || s.at(numberEnd+1) == '#' || s.hasFoldAt(numberEnd, " N°")) {
 			abbreviated := len(word) > 2 || s.at(end) == '.' || s.at(end) == '/' || len(word) == 2 && capital
 			doubtful := role&(alsoAWord|afterName) != 0 || len(word) <= 2
 			borneOut := role&alsoAWord == 0 || capital && (len(word) > 2 || s.at(end) == '/' || s.confirmsByPostcode(numberEnd))

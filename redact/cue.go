@@ -138,14 +138,16 @@ func (s *scanner) qualified(f field, start int) field {
 
 // endsClause reports whether the marks in s.b[from:to] cut a cue off from its value.
 func (s *scanner) endsClause(from, to, words int) bool {
-	asked := false
+	asked, most := false, 2
 	for i := from; i < to; i++ {
 		switch s.b[i] {
-		case ':', '?', '>':
+		case ':', '>':
 			asked = true
+		case '?':
+			asked, most = true, 5 // the answer may open with its speaker, and "Sure, it's"
 		case '\n':
 			label := words == 0 && s.at(s.skipBack(from, cLetter|cSpace, 24)-1) <= '\n' && isUpper(s.at(s.skipBack(from, cLetter|cSpace, 24)))
-			if !asked && !label || words > 2 || s.at(i-2) == ')' { // a label or a question may end the line before
+			if !asked && !label || words > most || s.at(i-2) == ')' { // a label or a question may end the line before
 				return true
 			}
 		case ']':
@@ -176,6 +178,9 @@ func (s *scanner) listedAfter(end, words int) field {
 // cueAfter returns what the few words after a value say of it: "… is my mobile".
 func (s *scanner) cueAfter(end int) field {
 	for range 3 {
+		if s.hasAt(end, " date of ") {
+			end += len(" date of")
+		}
 		start := end
 		for start < end+3 && (s.at(start) == ' ' || s.at(start) == '(' || s.at(start) == '-') {
 			start++

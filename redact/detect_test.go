@@ -107,7 +107,7 @@ func TestNames(t *testing.T) {
 		"Hello «PERSON Anneliese», your DAUs are in the DataFrame.",
 		"my name is «PERSON priya» «PERSON raman»",
 		"Please ask «PERSON Dr. Okonkwo» or «PERSON Mrs. Baker» about it.",
-		"Me llamo «PERSON José» «PERSON Núñez» y quiero un reembolso.", "Sehr geehrte Frau «PERSON Schneider», Ihre Bestellung ist unterwegs.",
+		"Me llamo «PERSON José» «PERSON Núñez» y quiero un reembolso.", "Sehr geehrte «PERSON Frau Schneider», Ihre Bestellung ist unterwegs.",
 		"我叫«PERSON 王小明»,想订酒店", "«PERSON 田中»さんとお客様",
 		`{"firstName":"«PERSON Qwilleran»","note":"ask for «PERSON Qwilleran»"}`,
 		`{"customer":{"name":"«PERSON Sunny» «PERSON Day»"},"item":{"name":"Desk Lamp"}}`,
@@ -118,6 +118,45 @@ func TestNames(t *testing.T) {
 		"The quick brown fox jumps over the lazy dog", "the quick brown fox",
 		`{"command":"grep -r «EMAIL a@example.com» django"}`,
 		"gift_card_7504069 test_case_12 max_length_100",
+	)
+}
+
+func TestNamesThatAreWordsToo(t *testing.T) {
+	check(t, defaults(t),
+		"Borrower: «PERSON Hope» «PERSON Church»",
+		`{"name":{"first":"«PERSON Sunny»","last":"«PERSON Day»"},"emergency_contact":"«PERSON Hope» «PERSON Field»"}`,
+		"I saw «PERSON Mike» «PERSON Curry» and «PERSON Dr. Deters».",
+	)
+}
+
+func TestNamesakesSurvive(t *testing.T) {
+	check(t, defaults(t),
+		"Use Django with Jenkins and Kafka; ask Claude or Alexa.", "You are Claude, an AI assistant.",
+		"My name is «PERSON Alexa» and the API is down.", "«PERSON Jenkins» said she would pay on Friday.",
+		"We use Huber loss in a Hilbert space.", "City: Jackson", "We drove to Eugene, OR.",
+		"Verwendungszweck: Rechnung\nIhre Steuer-ID «NATIONAL_ID 86095742719», swift DEUTDEFF",
+		"// Copyright 2016 Ilse Brandvold", "    .. [1] Ilse Brandvold, Sparse Methods", "# ask «PERSON Ilse» «PERSON Brandvold» about this",
+		"12:func run(sets <-chan []int) {", `{"profile_name":"default"}`,
+		"502 Bad Gateway, a 128 GB Hard Drive. Your address has been updated. 2 Desk Lamps",
+		"Authorization: &Authorization{Credentials: c}\nmakeToken(jwt.SigningMethodPS256)",
+	)
+}
+
+func TestStreetsWithUnusualWords(t *testing.T) {
+	check(t, defaults(t),
+		"im «ADDRESS Sam-Gasser-Weg 8» und «ADDRESS Nygatan 3»", "at «ADDRESS 55 Miller Shoals» or «ADDRESS 18200 Highway 99»",
+		"our house on «ADDRESS Maple Street» is sold", "«ADDRESS Flat 3», «ADDRESS Rosewood House», «ADDRESS 14 Kings Rd»",
+		"en «ADDRESS Calle 6» «ADDRESS N° 638»",
+	)
+}
+
+func TestValuesDescribedFromAfar(t *testing.T) {
+	check(t, defaults(t),
+		`[{"type":"passport","number":"«NATIONAL_ID X1234567»"},{"system":"phone","value":"«PHONE 5555647312»"},{"type":"order","number":"5555647313"}]`,
+		`{"dob":{"date":"«DATE_OF_BIRTH 1993-07-20»"},"idcardnum":"«NATIONAL_ID AB1234567»","ph_no":"«PHONE 4155550142»"}`,
+		"INSERT INTO t (item, surname, dob) VALUES (4768869376, '«PERSON Zyx», «PERSON Qa»', '«DATE_OF_BIRTH 1980-01-02»'),\n(7, '«PERSON Qwil»', NULL);",
+		"Agent: Your date of birth?\nCustomer: Sure, it's «DATE_OF_BIRTH March 3, 1985».",
+		"«DATE_OF_BIRTH 14/02/1980» is my date of birth", "Use «SECRET Xk29!mmq» as your password", "see Issue12#note3",
 	)
 }
 

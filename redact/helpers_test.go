@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"flag"
 	"regexp"
 	"strings"
 	"testing"
@@ -9,6 +10,14 @@ import (
 
 	"github.com/contentd/contentd/redact"
 )
+
+// Property tests draw the same cases on every run, unless -rapid.seed chooses others.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func newRedactor(t testing.TB, rules redact.Rules, options redact.Options) *redact.Redactor {
 	t.Helper()
@@ -54,4 +63,5 @@ var awkward = map[string]string{
 	"line": "The quick brown fox, order 88412, jumps. ", "emails": "a@example.com ", "chinese": "我叫王", "cells": "a,", "rows": "email,b\n",
 	"tags": "<name>", "pem": "-----BEGIN PRIVATE KEY-----", "spaces": " ", "brackets": "{ ", "addresses": "address: 1 ", "base64": "iVBORw0KGg/",
 	"bearer": "Bearer ", "quotes": `secret="`, "upper": "A", "plus": "+1", "mailbox": "a'", "tokens": "token=(", "keys": "key:1:",
+	"inserts": "(dob) VALUES (", "signs": "a1B!",
 }

@@ -1,6 +1,9 @@
 package redact
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+	"slices"
+)
 
 // maxKeyLen bounds the keys that are read for their meaning.
 const maxKeyLen = 128
@@ -94,12 +97,12 @@ func (s *scanner) keyMeaning() field {
 	}
 }
 
-// keyTermBefore is termBefore that also knows English plurals.
+// keyTermBefore is termBefore that also knows English plurals, and "idcardnum".
 func (s *scanner) keyTermBefore(end int) (term, int) {
 	t, start := s.termBefore(end, inKeys)
-	for _, plural := range []string{"s", "es"} {
-		if t.key == none && end-start > 3 && s.hasFoldAt(end-len(plural), plural) {
-			if one, from := s.termBefore(end-len(plural), inKeys); one.key != none && one.key != maybeToken && one.key != maybeKey {
+	for _, ending := range []string{"s", "es", "number", "num", "no", "nr"} {
+		if t.key == none && end-start > len(ending)+1 && s.hasFoldAt(end-len(ending), ending) {
+			if one, from := s.termBefore(end-len(ending), inKeys); one.key != none && one.key != maybeToken && one.key != maybeKey {
 				return one, from
 			}
 		}
@@ -112,14 +115,17 @@ func (s *scanner) termEndingBefore(start int) term {
 	return t
 }
 
+// alsoSoftware are the roles whose "name" is as often a login or a setting.
+var alsoSoftware = []string{"user", "profile"}
+
 // whoseName decides what a "name" is from the word before or after it.
 func (s *scanner) whoseName(start int, after term) field {
-	before := s.termEndingBefore(start)
+	before, gap := s.termEndingBefore(start), s.skipBack(start, cOther, 1)
 	switch {
 	case before.thing || after.thing || after.qualifier:
 		return label
-	case before.key == role && s.hasFoldAt(s.skipBack(start, cOther, 1)-len("user"), "user"):
-		return role // often a login
+	case before.key == role && slices.ContainsFunc(alsoSoftware, func(word string) bool { return s.hasFoldAt(gap-len(word), word) }):
+		return role
 	case before.key == role || after.key == role:
 		return person
 	}

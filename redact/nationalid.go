@@ -17,6 +17,7 @@ var idFormats = []idFormat{
 	{"US social security number", "999 99 9999|999.99.9999", func(id []byte) bool { return id[0] != '0' }},
 	{"US employer id", "99-9999999", func(id []byte) bool { return id[0] != '0' }},
 	{"US driver's licence", "A999-9999-9999|A999-999-99-999-9|A999-999-999-999|A9999-99999-99999", nil},
+	{"US Medicare id", "9AX9-AX9-AA99", nil},
 	{"Canadian social insurance number", "999-999-999", luhn},
 	{"Mexican CURP", "AAAA999999AAAAAAX9", nil},
 	{"Mexican RFC", "AAAA999999XXX", func(id []byte) bool { return startsWithDate(id[4:]) && countDigits(id[10:]) < 3 }},

@@ -19,6 +19,9 @@ func (s *scanner) number(start, end int) int {
 	}
 	if d, ok := s.dateAt(start); ok {
 		if s.isBirthDate(d) {
+			if s.hasAt(d.end, "T00:00:00") {
+				d.end += len("T00:00:00")
+			}
 			s.add(birth, d.start, d.end, reasonCue)
 			return d.end
 		}

@@ -66,6 +66,11 @@ func (s *scanner) pairValue(f field, sep int) int {
 		start++
 	}
 	if f == anyName || f == role {
+		if s.b[sep] == ':' && isUpper(s.at(start)) {
+			if end := s.bareNameEnd(start); s.isListedName(start, end) {
+				return s.keyedEnd(person, start, end)
+			}
+		}
 		capital := isUpper(s.at(start)) || isQuote(s.at(start)) && isUpper(s.at(start+1))
 		if capital || s.b[sep] == ':' && isLower(s.at(start)) && names.WellKnown(s.b, start) {
 			s.line.mayName = true // for the model to judge

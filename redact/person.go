@@ -24,6 +24,9 @@ const (
 
 // words runs the detectors that read every word of a line.
 func (s *scanner) words(start, end int, code bool) {
+	if isAttribution(s.b[start:end]) {
+		return
+	}
 	threshold := int16(names.Threshold)
 	if s.line.redacted {
 		threshold = obvious
@@ -82,7 +85,7 @@ func (s *scanner) tag(offset, stop int, threshold int16) {
 			t.Score = max(t.Score, sure)
 			s.addName(start, end, "a title before it", true)
 		case t.Shape == names.Lower && end-start == 1 && s.at(end) != '.', t.Score >= possible && isPlaceholder(s.b[start:end]):
-		case accompanied || t.Score >= threshold && s.standsAlone(t, acronym):
+		case accompanied || t.Score >= threshold && s.standsAlone(t, acronym) && !s.isNamesake(start, end, t.Hash) && !s.isLabel(t, end):
 			s.addName(start, end, reasonModel, t.Score >= sure && (accompanied || t.Traits().Get(names.Person) >= 4))
 		case !s.line.redacted && !acronym && end-start > 2 && (t.Score >= possible && !s.line.isTechnical() || t.Shape != names.Lower && !t.Traits().Common()):
 			s.doubt(start, end, t.Hash)
@@ -94,7 +97,8 @@ func (s *scanner) tag(offset, stop int, threshold int16) {
 // the start of the sentence after "Elm Dr."
 func (s *scanner) isTitled(start int, t *names.Token) bool {
 	w := t.Traits()
-	return s.titleStart(start) < start && (!w.Common() || w.Get(names.Surname) >= 2)
+	title := s.titleStart(start)
+	return title < start && (!w.Common() || w.Get(names.Surname) >= 2 || w.Get(names.Frequency) < 2 && t.Shape == names.Title) && !isCourtesyTitle(s.b[start:s.wordEnd(start)])
 }
 
 // titleStart returns the start of the title before the word at start, or start.
@@ -132,7 +136,7 @@ func (s *scanner) standsAlone(t *names.Token, acronym bool) bool {
 		return false
 	case s.line.redacted:
 		return t.Score >= 2*obvious
-	case s.line.isTechnical() || s.line.codeNearby > 0 && t.Shape != names.Title || s.field != none && len(s.b) < 64:
+	case s.line.isTechnical() || s.line.codeNearby+s.line.codeSigns > 0 && t.Shape != names.Title || s.field != none && len(s.b) < 64:
 		listed := w.Get(names.Given) >= 2 && t.Score >= sure
 		likely := w.Get(names.Person) >= 5 || w == 0 && !s.line.isTechnical()
 		return t.Shape == names.Title && !w.Common() && (listed || likely && t.Score >= obvious)
@@ -144,6 +148,13 @@ func (s *scanner) standsAlone(t *names.Token, acronym bool) bool {
 		return t.Score >= obvious // such texts have many odd words
 	}
 	return true
+}
+
+// isLabel reports whether a word in no list of names heads a field, as
+// "Verwendungszweck:" does. A speaker's name is spelt like a person's.
+func (s *scanner) isLabel(t *names.Token, end int) bool {
+	w := t.Traits()
+	return s.at(end) == ':' && w.Get(names.Given)+w.Get(names.Surname) == 0 && w.Get(names.Person) < 5 && t.Score < obvious
 }
 
 // isInCode reports whether a word is part of a path, a call or a dotted name.
@@ -181,7 +192,8 @@ func (s *scanner) addName(start, end int, reason string, known bool) {
 
 func isCourtesyTitle(word []byte) bool {
 	switch string(word) {
-	case "Mr", "Mrs", "Ms", "Miss", "Mx", "Dr", "Prof", "MR", "MRS", "DR":
+	case "Mr", "Mrs", "Ms", "Miss", "Mx", "Dr", "Prof", "MR", "MRS", "DR",
+		"Herr", "Herrn", "Frau", "Mme", "Mlle", "Sra", "Srta", "Dra", "Sgt", "Capt", "Lt":
 		return true
 	}
 	return false

@@ -49,6 +49,9 @@ func (s *scanner) possibleName(f field, start, end int) bool {
 	if s.isUnspaced(start) {
 		return s.unspacedName(start) == end && s.keyedName(start, end)
 	}
+	if f == role && s.isListedName(start, end) {
+		return s.keyedName(start, end)
+	}
 	if bytes.IndexByte(value, ' ') < 0 && s.isProgramName(start, end) {
 		return true
 	}
@@ -80,6 +83,14 @@ func (s *scanner) possibleName(f field, start, end int) bool {
 		}
 	}
 	return true
+}
+
+// isListedName reports whether a value is a usual given name and a usual surname.
+// After a label that is enough, though both be words too, as in "Hope Church".
+func (s *scanner) isListedName(start, end int) bool {
+	first, last := s.wordEnd(start), s.wordStart(end)
+	return last == first+1 && last < end && isUpper(s.b[start]) && isUpper(s.b[last]) &&
+		names.Lookup(s.b[start:first]).Get(names.Given) >= 2 && names.Lookup(s.b[last:end]).Get(names.Surname) >= 2
 }
 
 // isProgramName reports whether a value with no spaces is written as a class, a

@@ -73,6 +73,8 @@ func (s *scanner) trimPhone(g *groups) {
 	digits, most, punctuated := 0, 13, false
 	if s.hasAt(g.spans[0].start, "00") {
 		most += 2
+	} else if s.hasAt(g.spans[0].start, "011 ") { // North America's exit code
+		most += 3
 	}
 	for i := range g.n {
 		separator := s.at(g.spans[i].start - 1)
@@ -96,7 +98,8 @@ var nationalShapes = []struct{ sizes, first, separators string }{
 	{"333", "679", " "},       // Spain, Portugal, Poland, Peru
 	{"3222", "6789", " "},     // Spain
 	{"254", "123456789", " "}, // Brazil
-	{"13322", "78", "- "},     // Russia
+	{"244", "123456789", " "},
+	{"13322", "78", "- "}, // Russia
 }
 
 func (s *scanner) hasPhoneShape(g *groups, bracketed bool) bool {
@@ -115,6 +118,8 @@ func (s *scanner) hasPhoneShape(g *groups, bracketed bool) bool {
 		return g.digits >= 8 && g.digits <= 12 && g.size(0) >= 2 && g.size(0) <= 5 && !year && smallest >= 2 || string(sizes) == "2144"
 	case separator == ' ' && inList && s.b[g.spans[g.n-1].start-1] == ' ' || isDecimal(s.b[start:end]) || s.isQuantity(start, end):
 		return false
+	case s.hasAt(start, "011 ") && g.digits >= 13:
+		return true
 	case first == '0' && s.b[start+1] == '0':
 		return g.digits >= 11 && s.at(start+2) != '0' && g.n > 2 && g.size(0) <= 4
 	case first == '0' && g.size(0) >= 2 && g.size(0) <= 5 && g.digits >= 9 && g.digits <= 12 && smallest >= 2 && string(sizes) != "54":

@@ -119,6 +119,9 @@ func (s *scanner) capital(i int) int {
 	if s.line.codeNearby > 0 && end-i > 2 && names.WellKnown(s.b, i) {
 		s.line.mayName = true
 	}
+	if end-i == len("VALUES") && s.hasAt(i, "VALUES") {
+		s.insertedRows(i, end)
+	}
 	if before == ' ' && s.line.mayName && end-i >= 4 && end-i <= 9 {
 		if done := s.numberlessStreet(i, end); done > 0 {
 			return done
@@ -176,6 +179,11 @@ func (s *scanner) token(i int) int {
 			return max(next, done)
 		}
 	}
+	if isLetter(s.at(start-2)) && oneOf(s.b[start-1], passwordSigns) || isLetter(s.b[start]) && oneOf(s.at(next), passwordSigns) {
+		if done := s.chosenPassword(start); done > 0 {
+			return max(next, done)
+		}
+	}
 	if isLetter(s.b[start]) {
 		return max(next, s.code(start, end, i))
 	}
@@ -190,7 +198,10 @@ func (s *scanner) endLine(end int) {
 		return
 	}
 	indented := is(line[0], cSpace) || l.start > 0 && len(line) > 4 && (line[0] == '+' || line[0] == '-') && line[2] == ' ' && line[3] == ' '
-	code := l.codeSigns > 0 && (indented || l.codeSigns > 1 && l.codeSigns*30 > len(line))
+	if number := s.skipBounded(l.start, cDigit); number > l.start && s.at(number) == ':' { // as grep and editors number lines
+		indented = s.at(number+1) == '\t' || s.hasAt(number+1, "  ")
+	}
+	code := l.codeSigns > 0 && (indented || l.codeSigns > 1 && l.codeSigns*30 > len(line) || line[len(line)-1] == '{')
 	switch {
 	case code:
 		l.codeNearby = min(l.codeNearby+1, maxCodeNearby)

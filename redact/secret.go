@@ -38,7 +38,7 @@ func isSecret(f field, value []byte) bool {
 	case maybeToken:
 		oneWord := !bytes.ContainsAny(value, " ([") && !bytes.Contains(value, []byte("://"))
 		random := len(value) >= 12 && (!readsAsWords(value) || isUUID(value)) && classChanges(value) >= 2
-		chosen := len(value) >= 6 && classesOf(value)&cAlnum == cAlnum && bytes.ContainsAny(value, "!#$%^&*")
+		chosen := len(value) >= 6 && classesOf(value)&cAlnum == cAlnum && bytes.ContainsAny(value, passwordSigns)
 		return oneWord && (random || chosen)
 	case maybeKey:
 		return len(value) >= 20 && base64Len(value) == len(value) && classesOf(value)&cAlnum == cAlnum && classChanges(value) >= len(value)/4
@@ -92,7 +92,7 @@ func (s *scanner) bareSecret(f field, sep, start int) int {
 	}
 	start = s.afterScheme(start)
 	name := s.skipBounded(start, cToken)
-	call := (s.at(name) == '(' || s.at(name) == '[') && classChanges(s.b[start:name]) < 2
+	call := oneOf(s.at(name), "([") && classChanges(s.b[start:name]) < 2 || s.at(start) == '&' && s.at(s.skipBounded(start+1, cLetter)) == '{'
 	if call || s.at(start) == '/' && s.hasAt(sep-3, "PWD") || f != secret && start < s.line.declined {
 		return 0
 	}

@@ -23,9 +23,35 @@ func (s *scanner) cuedSecret(f field, start, end int) int {
 	return 0
 }
 
+// chosenPassword reads a word of both cases, digits and signs, around the token
+// at start. Its shape lets the cue stand further off, or after it.
+func (s *scanner) chosenPassword(start int) int {
+	for stop := start - 24; start > stop && (isAlnum(s.at(start-1)) || oneOf(s.at(start-1), passwordSigns)); {
+		start--
+	}
+	end := start
+	for end-start < 32 && (isAlnum(s.at(end)) || oneOf(s.at(end), passwordSigns+"@_")) {
+		end++
+	}
+	value := s.b[start:end]
+	if s.at(start-1) != ' ' || !oneOf(s.at(end), " .,\n\x00") || len(value) < 8 || !isAlnum(value[0]) || classesOf(value)&cAlnum != cAlnum {
+		return 0
+	}
+	if cue := s.cue(start); cue != secret && cue != maybeToken && s.cueAfter(end) != secret {
+		return 0
+	}
+	s.add(secret, start, end, reasonCue)
+	return end
+}
+
+const passwordSigns = "!#$%^&*"
+
 // followsCueClosely reports whether at most "is" stands between a value and its cue.
 func (s *scanner) followsCueClosely(start int) bool {
 	gap := s.skipBack(start, cOther, 6)
+	if gap == start-1 && s.b[gap] == '(' { // an argument
+		return false
+	}
 	if s.isUnspaced(gap - 3) {
 		return true
 	}
@@ -70,6 +96,9 @@ func (s *scanner) spokenPassword(cueEnd int) {
 	}
 	for i, words := cueEnd, 0; words < 7 && (s.at(i) == ' ' || s.hasAt(i, ", ")); words++ {
 		start := s.skipSpaces(i + 1)
+		if pseudonymLen(s.b[start:]) > 0 {
+			return // no cue reaches across one, so that redacting twice finds no more
+		}
 		quote := s.at(start)
 		if isQuote(quote) && (announced || words == 0) {
 			if n := bytes.IndexByte(s.b[start+1:s.lineEnd(start+1, 128)], quote); n >= 3 {

@@ -12,12 +12,16 @@ type frame struct {
 	array   bool
 	seen    fieldSet // the fields of its keys
 	named   []byte   // the value of its "name" or "key", which may describe its "value"
+	kind    []byte   // and of its "type" or "system", which may too
 	mime    []byte
 	doubted span // the edits for its "name", in case it turns out to be a person
 }
 
 // personal are the keys that make the "name" beside them a person's.
 var personal = setOf(email, phone, birth, nationalID, address, person)
+
+// namePart are the keys that, inside a "name", only a person's has.
+var namePart = map[string]bool{"first": true, "last": true, "middle": true, "given": true, "family": true}
 
 // opensDocument reports whether b begins as JSON or a Python literal does, or
 // as the tail of one. A secret or a value to redact whole must do so plainly.
@@ -181,9 +185,17 @@ func (s *scanner) memberKey(b []byte, start, end int, decoded *layer) field {
 	case f == inherited && top.named != nil:
 		return s.keyInfo(top.named).field
 	case f == inherited && parent == anyName:
+		if namePart[string(key)] {
+			return person
+		}
 		return role
 	case f == inherited:
+		if kind := s.keyInfo(top.kind).field; kind > person && kind <= secret {
+			return kind
+		}
 		return parent
+	case parent == birth && string(key) == "date":
+		return birth
 	case f == anyName && (parent == tool || top.seen.has(tool)):
 		return label
 	case f == anyName && parent == role:
@@ -198,6 +210,9 @@ func (s *scanner) stringValue(b []byte, start, end int, decoded *layer, f field)
 	value, top := b[start:end], &s.frames[len(s.frames)-1]
 	if s.nesting == 1 && s.options.MaxStringBytes > 0 {
 		s.strings = append(s.strings, span{start, end})
+	}
+	if string(s.key) == "type" || string(s.key) == "system" {
+		top.kind = value
 	}
 	switch f {
 	case label:

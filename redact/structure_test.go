@@ -153,6 +153,12 @@ func TestAnyTextIsRedactedOnce(t *testing.T) {
 	})
 }
 
+func TestNoCueReachesAcrossAPseudonym(t *testing.T) {
+	r := defaults(t)
+	once := run(t, r, "password ann@example.com is Bearer")
+	require.Equal(t, once, run(t, r, once))
+}
+
 func TestRememberingChangesNoResult(t *testing.T) {
 	plain, remembering := defaults(t), newRedactor(t, redact.Rules{}, redact.Options{Remember: true})
 	padding := quote(strings.Repeat("and so on ", 20))

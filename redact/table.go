@@ -93,13 +93,40 @@ func (s *scanner) tableRow(start, end int) {
 	}
 }
 
+// insertedRows reads SQL's `(columns) VALUES (row), (row)` as a table, given its keyword.
+func (s *scanner) insertedRows(start, end int) {
+	last := s.skipBack(start, cSpace|cAt, 40) - 1
+	from := max(last-1024, 0)
+	if s.at(last) != ')' {
+		return
+	}
+	t := &s.table
+	*t = table{delimiter: ',', telling: true}
+	for cell := range s.cells(from+bytes.LastIndexAny(s.b[from:last], "()")+1, last, ',') {
+		if t.columns < maxColumns {
+			t.fields[t.columns] = s.keyInfo(s.b[cell.start:cell.end]).field
+			t.columns++
+		}
+	}
+	for open := skipBlank(s.b, end); s.at(open) == '('; open = skipBlank(s.b, end+len("),")) {
+		for end = open + 1; end < len(s.b) && s.b[end] != ')' && !s.hasAt(end, "VALUES"); {
+			end++
+		}
+		if s.tableRow(open+1, end); !s.hasAt(end, "),") {
+			break
+		}
+	}
+	t.columns = 0
+}
+
 // cells yields the cells of a line, without their padding and quotes.
 func (s *scanner) cells(start, end int, delimiter byte) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		inQuotes := false
 		for i := start; i <= end; i++ {
 			if i < end && (s.b[i] != delimiter || inQuotes) {
-				inQuotes = inQuotes != (s.b[i] == '"' && delimiter != '|')
+				single := s.b[i] == '\'' && s.at(s.skipSpaces(start)) == '\''
+				inQuotes = inQuotes != ((s.b[i] == '"' || single) && delimiter != '|')
 				continue
 			}
 			from, to := trim(s.b, start, i)

@@ -15,12 +15,13 @@ const (
 	chineseSurnames = "王李张張刘劉陈陳杨楊黄黃赵趙吴吳周徐孙孫马馬朱胡郭何林高罗羅郑鄭梁谢謝宋唐许許韩韓邓鄧冯馮曹彭曾肖田董潘袁蔡蒋蔣余于杜叶葉程魏苏蘇吕呂丁任卢盧姚沈钟鍾姜崔谭譚陆陸范汪廖石金韦贾夏付傅方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵万钱严武戴莫孔汤"
 	koreanSurnames  = "김이박최정강조윤장임한오서신권황안송류전홍고문양손배백허유남심노하곽성차주우구민"
 	// notInNames are the characters that commonly follow a name in a sentence.
-	notInNames = "的是在和与了我你他她请来今想要有电手住号先女小说就也都呢吗吧啊已订"
+	notInNames = "的是在和与了我你他她请来今想要有电手住号先女小说就也都呢吗吧啊已订确"
 )
 
 var (
-	beforeNames = []string{"我叫", "他叫", "她叫", "名叫", "我是", "名字是", "名字叫", "姓名是", "联系人是", "客户", "患者", "乘客", "收件人是", "名前は", "氏名は", "이름은 ", "저는 "}
-	afterNames  = []string{"先生", "女士", "小姐", "さん", "様", "さま", "と申します", "님", " 님", " 씨"}
+	beforeNames    = []string{"我叫", "他叫", "她叫", "名叫", "我是", "名字是", "名字叫", "姓名是", "联系人是", "请联系", "客户", "患者", "乘客", "收件人是", "名前は", "氏名は", "이름은 ", "저는 "}
+	afterNames     = []string{"先生", "女士", "小姐", "さん", "様", "さま", "と申します", "님", " 님", " 씨"}
+	doubleSurnames = []string{"欧阳", "歐陽", "司马", "上官", "诸葛", "司徒", "皇甫", "慕容"}
 	// notNames take a title too.
 	notNames = []string{"客", "皆", "奥", "同", "仕", "多", "模", "神", "王", "業者", "担当者", "患者", "店員", "고객", "손", "선생", "사장"}
 )
@@ -73,6 +74,8 @@ const japaneseSurnames = "田藤山川村井木本野中橋辺原松林島小佐
 func (s *scanner) unspacedName(start int) int {
 	first, most := s.charAt(start), 3
 	switch {
+	case slices.ContainsFunc(doubleSurnames, func(surname string) bool { return s.hasAt(start, surname) }):
+		most = 4
 	case strings.ContainsRune(japaneseSurnames, first) || strings.ContainsRune(japaneseSurnames, s.charAt(start+charSize)):
 		most = 5
 	case !strings.ContainsRune(chineseSurnames, first) && !strings.ContainsRune(koreanSurnames, first):

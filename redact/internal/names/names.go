@@ -59,6 +59,9 @@ func (g *Tagger) Tag(line []byte) []Token {
 			if first := &tokens[i-2]; tokens[i-1].Hash == '-' && tokens[i-1].glued && t.glued && first.IsName() && first.Shape == t.Shape && t.Traits().Get(Surname) > 0 {
 				t.Score = max(t.Score, Threshold) // a double-barrelled name
 			}
+			if g.followsGivenName(i) {
+				t.Score, tokens[i-1].Score = max(t.Score, Threshold), max(tokens[i-1].Score, Threshold)
+			}
 			found = found || t.IsName()
 		}
 	}
@@ -69,6 +72,14 @@ func (g *Tagger) Tag(line []byte) []Token {
 	}
 	g.line = nil
 	return tokens[margin : len(tokens)-margin]
+}
+
+// followsGivenName reports whether a listed surname stands after a likely given
+// name. That outweighs either's being a word too, as in "Stephen Curry".
+func (g *Tagger) followsGivenName(i int) bool {
+	t, first := &g.tokens[i], &g.tokens[i-1]
+	return t.Shape == Title && first.Shape == Title && int(first.Score)+int(t.Score) >= 2*beside &&
+		first.Traits().Get(Given) >= 2 && t.Traits().Get(Surname) >= 2
 }
 
 // IsName reports whether the model takes the token for part of a name.
@@ -100,7 +111,7 @@ func (g *Tagger) isCandidate(i int) bool {
 	case Initial:
 		return led || after.Hash == '.'
 	}
-	if t.Traits().Get(Frequency) >= 2 && t.Traits().Get(Given) < 2 && introducers.has(keyAt(g.line, int(t.Start))) != 0 {
+	if t.Traits().Get(Frequency) >= 2 && t.Traits().Get(Given) < 2 && t.Traits().Get(Surname) < 3 && introducers.has(keyAt(g.line, int(t.Start))) != 0 {
 		return false // "Hello" stands beside a name so often that it would pass for one
 	}
 	return named || t.mayBeName(led) || after.Shape == Title && t.Traits().Get(Given) >= 1
@@ -133,7 +144,9 @@ func (g *Tagger) extendBack(i int) {
 	if t.Hash == '-' && t.glued && g.tokens[i].glued || t.Hash == '.' && g.tokens[i-2].Shape == Initial {
 		t = &g.tokens[i-2]
 	}
-	if t.Score >= beside || t.Shape == Initial && g.tokens[i-1].Hash == '.' && g.tokens[i].Shape == Initial {
+	particle := t.Shape >= Lower && t.End-t.Start > 1 && g.tokens[i].Shape == Title && t.Shape == Title && particles.has(keyAt(g.line, int(t.Start))) != 0
+	initial := t.Shape == Initial && t == &g.tokens[i-1] && g.line[t.Start] != 'I' && g.line[t.Start] != 'A' && !t.glued && g.tokens[i].Shape != Lower
+	if t.Score >= beside || particle || initial || t.Shape == Initial && g.tokens[i-1].Hash == '.' && g.tokens[i].Shape == Initial {
 		t.Score = max(t.Score, Threshold)
 	}
 }

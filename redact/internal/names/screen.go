@@ -142,6 +142,9 @@ func (g *Tagger) Watch(words *WordSet) {
 // needs no context to be taken for one.
 func WellKnown(line []byte, i int) bool { return inFilter(keyAt(line, i)) }
 
+// Introduces reports whether the word at i is one after which any word may be a name.
+func Introduces(line []byte, i int) bool { return introducers.has(keyAt(line, i)) != 0 }
+
 // wordAt reads the letters at i, without any digits or underscores after them.
 func wordAt(line []byte, i int) Token {
 	end, shape, hash := asciiWord(line, i)

@@ -36,6 +36,9 @@ func newInventor(work string, random *rand.Rand) (*inventor, error) {
 		if row[0] == "place" && w.Get(names.Given) > 0 { // Austin and Florence need the most practice
 			v.fillers["city"] = append(v.fillers["city"], row[1])
 		}
+		if row[0] == "first" && w.Get(names.Given) >= 2 && w.Get(names.Casing) <= 4 && w.Get(names.Frequency) >= 2 && w.Get(names.Person) >= 3 {
+			v.fillers["wordlike"] = append(v.fillers["wordlike"], row[1])
+		}
 		if row[0] == "first" && w.Get(names.Given) == 3 || row[0] == "last" && w.Get(names.Surname) == 3 {
 			v.fillers["usual-"+row[0]] = append(v.fillers["usual-"+row[0]], row[1])
 		}
@@ -111,6 +114,10 @@ func (v *inventor) fillSlot(s *sentence, kind string) {
 		s.add(v.nameWord("first"), name)
 	case "L":
 		s.add(v.nameWord("last"), name)
+	case "W":
+		s.add(v.pick("wordlike"), name)
+	case "CAPS":
+		s.add(strings.ToUpper(v.pick("usual-last")), name)
 	case "I":
 		s.add(string(rune('A'+v.IntN(26))), name)
 	case "particle":
@@ -132,6 +139,8 @@ func (v *inventor) fillSlot(s *sentence, kind string) {
 		s.add(v.pick("usual-last"), notName)
 	case "Wort":
 		s.add(title(v.pick("word-de")), notName)
+	case "Kompositum":
+		s.add(title(v.pick("word-de"))+v.oneOf("|s|en")+v.oneOf(v.pick("word-de")+"|"+v.pick("word-de")+"|nummer|ung|daten|service|datum"), notName)
 	case "Palabra":
 		s.add(title(v.pick(v.oneOf("word-es|word-es|word-pt|word-fr|word-it"))), notName)
 	case "T":
