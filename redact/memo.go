@@ -7,10 +7,10 @@ import (
 )
 
 const (
-	memoSlots = 512
+	memoSlots = 2048
 	// A text is remembered if it is long enough to repay that, and has few enough
-	// findings to bound the memo at about 4 MiB.
-	shortestRemembered  = 200
+	// findings to bound the memo at about 16 MiB.
+	shortestRemembered  = 96
 	mostFindingsPerSlot = 128
 )
 
