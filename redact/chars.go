@@ -24,6 +24,7 @@ const (
 	cOther   // ASCII, but no letter or digit
 	cMark    // cOther, but not cJoin
 	cAt      // an @, or a line break
+	cControl // neither white space nor a terminal's escape
 
 	cLetter = cLower | cUpper
 	cAlnum  = cLetter | cDigit
@@ -53,6 +54,9 @@ var classes = func() (table [256]class) {
 		}
 	}
 	for c := range table {
+		if c < ' ' && !oneOf(byte(c), "\t\n\v\f\r\x1b") {
+			table[c] |= cControl
+		}
 		if c >= utf8.RuneSelf {
 			table[c] |= cHigh
 		} else if table[c]&cAlnum == 0 {

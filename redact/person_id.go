@@ -40,11 +40,19 @@ func (s *scanner) idName(start, end int) (given, family span, ok bool) {
 	return given, family, false
 }
 
+// isJumbled reports whether a word has capitals where neither McAnn nor ANN has.
+func isJumbled(word []byte) bool {
+	return classesOf(word)&cLetter == cLetter && classesOf(word[1:])&cUpper != 0 && names.Lookup(word).Get(names.Surname) == 0
+}
+
 // isFullName reports whether two words are a given name and a surname. A number
 // after them, as accounts have, lowers the bar.
 func isFullName(first, last []byte, numbered bool) bool {
 	a := names.Lookup(first)
 	if a.Get(names.Given) == 0 && (a != 0 || !numbered || len(first) < 4) {
+		return false
+	}
+	if isJumbled(first) || isJumbled(last) {
 		return false
 	}
 	b := names.Lookup(last)

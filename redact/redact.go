@@ -56,7 +56,7 @@ func (rs *RuleSet) Redactor(key []byte, o Options) *Redactor {
 // stays valid, and the result depends on this part alone.
 func (r *Redactor) Redact(part []byte) ([]byte, Report, error) {
 	if e := utf16Of(part); e != nil {
-		return r.redactUTF16(e, part)
+		return redactUTF16(e, part, r.Redact)
 	}
 	s := r.rules.scanner(r.options)
 	defer s.release()
@@ -73,6 +73,9 @@ func (r *Redactor) Redact(part []byte) ([]byte, Report, error) {
 // RedactValue is Redact for the value of an attribute, whose key is evidence:
 // user.full_name holds a name, and gen_ai.tool.name does not.
 func (r *Redactor) RedactValue(key string, value []byte) ([]byte, Report, error) {
+	if e := utf16Of(value); e != nil {
+		return redactUTF16(e, value, func(text []byte) ([]byte, Report, error) { return r.RedactValue(key, text) })
+	}
 	s := r.rules.scanner(r.options)
 	defer s.release()
 	s.scan(value, s.attributeField(key))
@@ -82,6 +85,9 @@ func (r *Redactor) RedactValue(key string, value []byte) ([]byte, Report, error)
 // RedactSecrets is RedactValue for secrets alone. It suits attributes that
 // describe the operator's own infrastructure, whose addresses are evidence.
 func (r *Redactor) RedactSecrets(key string, value []byte) ([]byte, Report, error) {
+	if e := utf16Of(value); e != nil {
+		return redactUTF16(e, value, func(text []byte) ([]byte, Report, error) { return r.RedactSecrets(key, text) })
+	}
 	s := r.rules.scanner(Options{KeepMedia: true})
 	defer s.release()
 	s.off = ^setOf(secret)

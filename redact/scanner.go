@@ -28,7 +28,7 @@ type editState uint8
 const (
 	certain   editState = iota
 	doubtful            // a word that is a name only if the part names someone so elsewhere
-	exempt              // kept by the user's rules, along with any name inside it
+	exempt              // kept by the user's rules or found by chance, along with any name inside it
 	keptWhole           // under a key to keep, along with everything inside it
 )
 
@@ -136,7 +136,7 @@ func (s *scanner) add(f field, start, end int, reason string) *edit {
 	e := edit{reason: reason, start: int32(start), end: int32(end), field: f, valueStart: int32(len(s.values))}
 	s.values = appendCanonical(s.values, f, s.b[start:end])
 	e.valueEnd = int32(len(s.values))
-	if s.off.has(f) || len(s.rules.keepValues) > 0 && s.rules.keeps(f, s.b, start, end) {
+	if s.off.has(f) || len(s.rules.keepValues) > 0 && s.rules.keeps(f, s.b, start, end) || s.isChance(f, start, end, reason) {
 		e.state = exempt
 	}
 	if isDigit(s.b[start]) && s.isMemberValue(start, end) {

@@ -68,6 +68,9 @@ func TestTextAsEditorsSaveIt(t *testing.T) {
 		got, err := codec.NewDecoder().String(run(t, r, saved))
 		require.NoError(t, err)
 		require.Equal(t, want, got)
+		value, _, err := r.RedactValue("note", []byte(saved))
+		require.NoError(t, err)
+		require.Equal(t, run(t, r, saved), string(value))
 		found, err := r.Find([]byte(saved))
 		require.NoError(t, err)
 		require.Equal(t, "460899847", strings.ReplaceAll(saved[found[0].Start:found[0].End], "\x00", ""))
@@ -197,6 +200,30 @@ func TestIdentifiersPassUnchanged(t *testing.T) {
 				t.Fatalf("%s became %s", text, run(t, r, text))
 			}
 		}
+	}
+}
+
+func TestBinaryDataPassesUnchanged(t *testing.T) {
+	r, random, data := defaults(t), rand.NewChaCha8([32]byte{}), make([]byte, 16<<10)
+	for range 16 {
+		_, _ = random.Read(data) // it cannot fail
+		for _, text := range []string{string(data), base64.StdEncoding.EncodeToString(data), base64.URLEncoding.EncodeToString(data)} {
+			found, err := r.Find([]byte(text))
+			require.NoError(t, err)
+			require.Empty(t, found)
+		}
+	}
+}
+
+func TestTextInBinaryDataIsRedacted(t *testing.T) {
+	noise := strings.Repeat("\x01\xff\x02", 20)
+	for text, want := range map[string]string{
+		noise + "John Smith" + noise:       noise + "[PERSON] [PERSON]" + noise,
+		noise + "a@example.com" + noise:    noise + "[EMAIL]" + noise,
+		noise + "password=hunter2" + noise: noise + "password=[SECRET]" + noise,
+		"\xe0 \xe9t\xe9, ask Dr. Zyxwell":  "\xe0 \xe9t\xe9, ask [PERSON]", // Latin-1
+	} {
+		require.Equal(t, want, typesOnly(run(t, defaults(t), text)))
 	}
 }
 

@@ -30,8 +30,8 @@ func toUTF16(e encoding.Encoding, text []byte) []byte {
 	return part
 }
 
-func (r *Redactor) redactUTF16(e encoding.Encoding, part []byte) ([]byte, Report, error) {
-	out, report, err := r.Redact(fromUTF16(e, part))
+func redactUTF16(e encoding.Encoding, part []byte, redact func([]byte) ([]byte, Report, error)) ([]byte, Report, error) {
+	out, report, err := redact(fromUTF16(e, part))
 	if err != nil {
 		return nil, report, err
 	}

@@ -168,7 +168,8 @@ func (t *Token) mayBeName(led bool) bool {
 	}
 	listed := w.Get(Given) >= 1 || w.Get(Surname) >= 1
 	switch {
-	case led || w.Get(Person) >= 3 && (w.Get(Foreign) < 2 || w.Get(Casing) >= 5) || w.Get(Given) >= 2 || w.Get(Surname) == 3:
+	case led || w.Get(Person) >= 3 && (w.Get(Foreign) < 2 || w.Get(Casing) >= 5) || w.Get(Given) >= 2 || w.Get(Surname) == 3 ||
+		w.Get(Opinion) == 6 && listed:
 		return true
 	case w.Common():
 		return w.Get(Given) >= 1 && w.Get(Surname) >= 2 && w.Get(Foreign) < 3
