@@ -167,7 +167,7 @@ func (s *scanner) properNameEnd(i int) (end int) {
 func (s *scanner) streetBefore(number, numberEnd int) int {
 	gap := s.skipBack(number, cOther, 3)
 	for _, sign := range []string{"nº", "n°", "N°", "Nº", "No", "no", "Nr", "n"} {
-		if s.hasAt(gap-len(sign), sign) && s.at(gap-len(sign)-1) == ' ' {
+		if s.at(gap-len(sign)-1) == ' ' && s.at(gap-len(sign)) == sign[0] && s.hasAt(gap-len(sign), sign) {
 			gap = s.skipBack(gap-len(sign), cOther, 2)
 		}
 	}

@@ -17,20 +17,20 @@ const (
 // and that is a term for the given use. It returns the term and where it starts.
 // Words are split as in camelCase too.
 func (s *scanner) termBefore(end int, u use) (t term, start int) {
-	var buf [96]byte
 	words := vocabulary()
 	start = s.humpStart(end)
-	t = words[string(names.Fold(buf[:0], s.b[start:end]))]
+	t = words[names.Hash(s.b[start:end])]
 	if t.use&leads == 0 {
 		return t, start
 	}
+	var buf [96]byte
 	from := start
 	for range longestPhrase - 1 {
 		gap := s.skipBack(from, cOther, 2)
 		if from = s.humpStart(gap); from == gap {
 			break
 		}
-		if longer := words[string(appendAlnum(buf[:0], s.b[from:end]))]; longer.meaning(u) != none {
+		if longer := words[names.Hash(appendAlnum(buf[:0], s.b[from:end]))]; longer.meaning(u) != none {
 			t, start = longer, from
 		}
 	}
@@ -61,9 +61,12 @@ func (s *scanner) unspacedTermBefore(end int, u use) field {
 	const size, longest = 3, 6 // bytes in a character; characters in a term
 	words := vocabulary()
 	for stop := end - cueRunes*size; end > stop && s.isUnspaced(end-size) && !s.hasAt(end-size, "。"); end -= size {
+		if words[names.HashFolded(s.b[end-size:end])].use&leads == 0 {
+			continue
+		}
 		for start := end - longest*size; start < end; start += size {
 			if s.isUnspaced(start) {
-				if f := words[string(s.b[start:end])].meaning(u); f != none {
+				if f := words[names.HashFolded(s.b[start:end])].meaning(u); f != none {
 					return f
 				}
 			}

@@ -14,7 +14,7 @@ func (s *scanner) isChance(f field, start, end int, reason string) bool {
 	value := s.b[start:end]
 	switch f {
 	case person:
-		if reason == reasonKey || !s.inBinary(start, end) && (reason == reasonID || !s.inBase64(start, end)) {
+		if reason == reasonKey || reason == "" || !s.inBinary(start, end) && (reason == reasonID || !s.inBase64(start, end)) {
 			return false
 		}
 		w, text := names.Lookup(value), s.textAround(start)
@@ -24,7 +24,7 @@ func (s *scanner) isChance(f field, start, end int, reason string) bool {
 	case nationalID, account:
 		return reason == reasonCue && classesOf(value)&cLower != 0 && s.inBase64(start, end)
 	case secret, address:
-		return s.inBinary(start, start) && len(s.textAround(start)) < shortestText
+		return len(s.b) > end-start && s.inBinary(start, start) && len(s.textAround(start)) < shortestText
 	}
 	return false
 }

@@ -24,9 +24,7 @@ const (
 
 // words runs the detectors that read every word of a line.
 func (s *scanner) words(start, end int, code bool) {
-	if isAttribution(s.b[start:end]) {
-		return
-	}
+	line, edits, known := s.b[start:end], len(s.edits), len(s.known)
 	threshold := int16(names.Threshold)
 	if s.line.redacted {
 		threshold = obvious
@@ -41,6 +39,9 @@ func (s *scanner) words(start, end int, code bool) {
 		}
 	}
 	s.tagRange(start, end, threshold)
+	if len(s.edits) > edits && isAttribution(line) {
+		s.edits, s.known = s.edits[:edits], s.known[:min(known, len(s.known))]
+	}
 }
 
 func (s *scanner) tagRange(start, end int, threshold int16) {
@@ -75,7 +76,7 @@ func (s *scanner) tag(offset, stop int, threshold int16) {
 		if t.Shape == names.Ident && !isDigit(s.b[end-1]) { // the pass has read those with a number
 			s.nameInID(start, end)
 		}
-		if t.Score == names.Never || s.isInCode(start, end) {
+		if t.Score == names.Never || t.Shape == names.Lower && t.Score < possible || s.isInCode(start, end) {
 			continue
 		}
 		acronym := t.Shape == names.Upper && end-start <= 4
@@ -104,7 +105,7 @@ func (s *scanner) isTitled(start int, t *names.Token) bool {
 // titleStart returns the start of the title before the word at start, or start.
 func (s *scanner) titleStart(start int) int {
 	gap := s.skipBack(start, cJoin|cSpace, 2)
-	if title := s.wordStart(gap); s.at(start-1) == ' ' && isCourtesyTitle(s.b[title:gap]) {
+	if title := s.skipBack(gap, cLetter, len("Herrn")); s.at(start-1) == ' ' && isCourtesyTitle(s.b[title:gap]) && s.wordStart(gap) == title {
 		return title
 	}
 	return start

@@ -14,7 +14,7 @@ type namesake uint8
 
 const (
 	product   namesake = 1 << iota // named as a person is
-	technical                      // shows a product beside it to be one
+	technical                      // shows a product near it to be one, and is otherwise no name
 	eponymous                      // follows its discoverer's name
 )
 
@@ -22,13 +22,13 @@ var namesakeWords = []struct {
 	role namesake
 	list string
 }{
-	{product | technical, `django jenkins kafka claude alexa siri cortana debian ubuntu jaeger loki prometheus grafana kibana okta jira zipkin
-		sphinx jinja babel conda keras maven gradle laravel redis mongo celery selenium gemini llama mistral copilot bard groq ollama vercel
-		heroku twilio istio pygments numpy scipy sympy darwin`},
+	{product | technical, `jenkins kafka claude alexa siri jaeger loki bard darwin`},
 	{product, `cassandra travis hugo jasmine julia ruby pascal ada watson adam apollo athena aurora luigi napoleon jekyll gatsby stan sentry
 		phoenix hudson argo helm jessie buster swift dart devin cody sonnet`},
 	{technical, `ai llm gpt chatgpt openai anthropic chatbot api sdk cli ci python java javascript linux docker kubernetes git github sql aws
-		deploy deployed deployment pipeline plugin framework backend frontend compiler repo cluster optimizer runtime config`},
+		deploy deployed deployment pipeline plugin framework backend frontend compiler repo cluster optimizer runtime config
+		django cortana debian ubuntu prometheus grafana kibana okta jira zipkin sphinx jinja babel conda keras maven gradle laravel
+		redis mongo celery selenium gemini llama mistral copilot groq ollama vercel heroku twilio istio pygments numpy scipy sympy`},
 	{eponymous, `algorithm theorem lemma equation formula inequality transform matrix polynomial polynomials distribution kernel coefficient correlation
 		estimator decomposition normal interpolation approximation iteration operator constant distance divergence filter space method loss
 		syndrome disease lymphoma palsy catheter reflex maneuver industries inc llc ltd corp holdings`},
@@ -52,10 +52,10 @@ func (s *scanner) isNamesake(start, end int, hash uint64) bool {
 	if next := end + 1; s.at(end) == ' ' && roles[names.Hash(s.b[next:s.wordEnd(next)])]&eponymous != 0 || s.isTown(start, end) {
 		return true
 	}
-	if roles[hash]&product == 0 || s.isIntroduced(start) {
+	if roles[hash]&(product|technical) == 0 || s.isIntroduced(start) {
 		return false
 	}
-	if s.line.codeNearby > 0 {
+	if s.line.codeNearby > 0 || roles[hash]&product == 0 {
 		return true
 	}
 	for i := s.wordStart(max(start-reach, 0)); i < min(end+reach, len(s.b)); i++ {
@@ -95,7 +95,7 @@ func (s *scanner) isIntroduced(start int) bool {
 // isAttribution reports whether a line of source code is a copyright notice or
 // a numbered reference. Their names are published with the code, and are no user's.
 func isAttribution(line []byte) bool {
-	if len(line) > 200 { // it may be a whole file, run together
+	if len(line) > 200 || isLetter(line[0]) { // a long one may be a whole file, run together
 		return false
 	}
 	r := reader{line}

@@ -23,6 +23,9 @@ func (r *reader) hasAt(i int, text string) bool {
 
 // hasFoldAt is hasAt without regard to case.
 func (r *reader) hasFoldAt(i int, text string) bool {
+	if text != "" && isLetter(text[0]) && r.at(i)|0x20 != text[0]|0x20 {
+		return false
+	}
 	return i >= 0 && i+len(text) <= len(r.b) && bytes.EqualFold(r.b[i:i+len(text)], []byte(text))
 }
 

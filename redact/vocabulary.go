@@ -3,6 +3,8 @@ package redact
 import (
 	"strings"
 	"sync"
+
+	"github.com/contentd/contentd/redact/internal/names"
 )
 
 // use says where a term is evidence.
@@ -12,7 +14,7 @@ const (
 	inKeys  use = 1 << iota // JSON keys, labels, headers
 	inProse                 // shortly before a value
 	near                    // only directly before it
-	leads                   // the last word of a longer term, so look further back
+	leads                   // the last word or character of a longer term, so look further back
 
 	both = inKeys | inProse
 )
@@ -134,11 +136,11 @@ type term struct {
 	qualifier bool
 }
 
-// vocabulary maps terms, as appendAlnum spells them, to their meanings.
-var vocabulary = sync.OnceValue(func() map[string]term {
-	all := make(map[string]term, 1500)
+// vocabulary maps the hashes of terms, as appendAlnum spells them, to their meanings.
+var vocabulary = sync.OnceValue(func() map[uint64]term {
+	all := make(map[uint64]term, 1500)
 	update := func(phrase string, change func(*term)) {
-		spelling := string(appendAlnum(nil, []byte(phrase)))
+		spelling := names.Hash(appendAlnum(nil, []byte(phrase)))
 		t := all[spelling]
 		change(&t)
 		all[spelling] = t
@@ -156,6 +158,8 @@ var vocabulary = sync.OnceValue(func() map[string]term {
 			})
 			if words := strings.Fields(phrase); len(words) > 1 {
 				update(words[len(words)-1], func(t *term) { t.use |= leads })
+			} else if last := phrase[max(len(phrase)-charSize, 0):]; last[0] >= 0xe3 {
+				update(last, func(t *term) { t.use |= leads })
 			}
 		}
 	}

@@ -87,8 +87,11 @@ func Hash(word []byte) uint64 {
 		}
 	}
 	var buf [64]byte
-	folded := Fold(buf[:0], word)
-	var h uint64
+	return HashFolded(Fold(buf[:0], word))
+}
+
+// HashFolded is Hash for a word that has no case or accents.
+func HashFolded(folded []byte) (h uint64) {
 	for len(folded) > 0 {
 		var chunk [8]byte
 		folded = folded[copy(chunk[:], folded):]
