@@ -190,7 +190,8 @@ func isAddressLine(value []byte) bool {
 	if first > 6 && countDigits(value[:first]) > 5 && (r.at(first) == ':' || bytes.Count(value[:first], []byte(".")) == 3) {
 		return false // an IP address, and words about it
 	}
-	return kinds&cHigh != 0 || kinds&cLetter != 0 && (bytes.ContainsAny(value, " +") || isCompoundStreet(value))
+	oneName := len(value) >= 4 && isUpper(value[0]) && r.skip(1, cLower) == len(value) // "Broadway"
+	return oneName || kinds&cHigh != 0 || kinds&cLetter != 0 && (bytes.ContainsAny(value, " +") || isCompoundStreet(value))
 }
 
 // addAddress gives each line, flat and postcode of an address its own pseudonym,

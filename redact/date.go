@@ -63,6 +63,19 @@ func (s *scanner) isBirthDate(d date) bool {
 	return cue == birth || s.hasAt(d.start-len("(b. "), "(b. ") || s.hasAt(d.end, "生まれ") || s.hasAt(d.end, "出生")
 }
 
+// birthMonth reads "March 1985" or "Mar/85" after a cue, from its year. It returns its end, or 0.
+func (s *scanner) birthMonth(start, end int) int {
+	if end-start != 4 && (end-start != 2 || s.at(start-1) != '/') || !isLetter(s.at(start-2)) || s.skip(start, cDigit) != end {
+		return 0
+	}
+	month := s.wordStart(start - 1)
+	if monthOf(s.b[month:start-1]) == 0 || fullYear(atoi(s.b[start:end])) > 2020 || s.cue(month) != birth {
+		return 0
+	}
+	s.add(birth, month, end, reasonCue)
+	return end
+}
+
 // wholeDate reads a value that is one date.
 func wholeDate(value []byte) (date, bool) {
 	r := reader{value}

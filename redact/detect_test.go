@@ -157,6 +157,9 @@ func TestValuesDescribedFromAfar(t *testing.T) {
 		"INSERT INTO t (item, surname, dob) VALUES (4768869376, '«PERSON Zyx», «PERSON Qa»', '«DATE_OF_BIRTH 1980-01-02»'),\n(7, '«PERSON Qwil»', NULL);",
 		"Agent: Your date of birth?\nCustomer: Sure, it's «DATE_OF_BIRTH March 3, 1985».",
 		"«DATE_OF_BIRTH 14/02/1980» is my date of birth", "Use «SECRET Xk29!mmq» as your password", "see Issue12#note3",
+		"mysql -u root -p«SECRET S3cretPw» db; redis-cli -a «SECRET Zx81kq0p»; mkdir -p build2; ssh -p 2222 host",
+		"born in «DATE_OF_BIRTH June 1962», and hired", "hired in June 1992",
+		`{"street":"«ADDRESS Broadway»","passengerName":"«PERSON SMITH»/«PERSON JOHN»"}`, `[{"name":"Caesar Salad"},{"sole":"EVA"}]`,
 	)
 }
 

@@ -63,5 +63,5 @@ var awkward = map[string]string{
 	"line": "The quick brown fox, order 88412, jumps. ", "emails": "a@example.com ", "chinese": "我叫王", "cells": "a,", "rows": "email,b\n",
 	"tags": "<name>", "pem": "-----BEGIN PRIVATE KEY-----", "spaces": " ", "brackets": "{ ", "addresses": "address: 1 ", "base64": "iVBORw0KGg/",
 	"bearer": "Bearer ", "quotes": `secret="`, "upper": "A", "plus": "+1", "mailbox": "a'", "tokens": "token=(", "keys": "key:1:",
-	"inserts": "(dob) VALUES (", "signs": "a1B!",
+	"inserts": "(dob) VALUES (", "signs": "a1B!", "flags": "mysql -p1 ",
 }

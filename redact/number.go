@@ -29,6 +29,9 @@ func (s *scanner) number(start, end int) int {
 			return d.end
 		}
 	}
+	if done := s.birthMonth(start, end); done > 0 {
+		return done
+	}
 	var g groups
 	s.readGroups(&g, start)
 	if g.digits >= 6 || end-start >= 8 {

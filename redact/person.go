@@ -143,6 +143,8 @@ func (s *scanner) standsAlone(t *names.Token, acronym bool) bool {
 		return t.Shape == names.Title && !w.Common() && (listed || likely && t.Score >= obvious)
 	case t.Shape == names.Mixed && w.Get(names.Person) < 4 && w.Get(names.Surname) == 0:
 		return false
+	case acronym && len(s.b) <= 4: // a code, such as an airport's
+		return false
 	case acronym || t.Shape == names.Upper && w.Get(names.Given) < 2:
 		return t.Score >= sure
 	case w.Get(names.Person) < 4 && w.Get(names.Given) < 2 && (len(s.b) > 1000 || s.line.codeNearby > 0):

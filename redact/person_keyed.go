@@ -24,7 +24,8 @@ func (s *scanner) nameWordEnd(i, limit int) int {
 // keyedName takes each word of a value that its key says is a name.
 func (s *scanner) keyedName(start, end int) bool {
 	value := s.b[start:end]
-	if bytes.Count(value, []byte(" ")) > 7 || bytes.ContainsAny(value, "@:/{<") || countDigits(value) > 0 {
+	path := bytes.IndexByte(value, '/') >= 0 && !startsUpper(value) // but tickets have SMITH/JOHN
+	if bytes.Count(value, []byte(" ")) > 7 || bytes.ContainsAny(value, "@:{<") || countDigits(value) > 0 || path {
 		return false
 	}
 	for i := start; i < end; i++ {
@@ -69,13 +70,15 @@ func (s *scanner) possibleName(f field, start, end int) bool {
 	if f == role {
 		best += names.Scale
 	}
+	last := names.Lookup(s.b[max(s.wordStart(end), start):end])
+	thing := f == anyName && words == 2 && last.Common() && last.Get(names.Frequency) >= 2 && last.Get(names.Given) == 0 && last.Get(names.Surname) <= 1 && end-s.wordStart(end) > 3
 	for i := range tokens {
 		t := &tokens[i]
 		from, to := start+int(t.Start)-len(lead), start+int(t.End)-len(lead)
 		switch {
 		case t.Shape < names.Lower || from < start || best < possible || isCourtesyTitle(s.b[from:to]):
-		case words == 1 && t.Traits().Get(names.Given) == 0 && t.Traits().Get(names.Person) < 5:
-			s.doubt(from, to, t.Hash) // as likely a product's
+		case thing, words == 1 && t.Traits().Get(names.Given) == 0 && t.Traits().Get(names.Person) < 5:
+			s.doubt(from, to, t.Hash) // as likely a product's, as in "Caesar Salad"
 		case best >= names.Threshold && t.Score >= possible:
 			s.addName(from, to, reasonKey, best >= sure)
 		case t.Shape != names.Lower && words <= 4:

@@ -179,6 +179,11 @@ func (s *scanner) token(i int) int {
 			return max(next, done)
 		}
 	}
+	if (s.hasAt(start-2, " -") || s.hasAt(start-4, " -")) && start > s.line.start {
+		if done := s.flaggedPassword(start); done > 0 {
+			return max(next, done)
+		}
+	}
 	if isLetter(s.at(start-2)) && oneOf(s.b[start-1], passwordSigns) || isLetter(s.b[start]) && oneOf(s.at(next), passwordSigns) {
 		if done := s.chosenPassword(start); done > 0 {
 			return max(next, done)

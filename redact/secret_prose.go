@@ -44,6 +44,27 @@ func (s *scanner) chosenPassword(start int) int {
 	return end
 }
 
+// passwordFlags are the commands that take a password after a short flag.
+var passwordFlags = []struct{ command, flag string }{
+	{"mysql", " -p"}, {"mariadb", " -p"}, {"sshpass", " -p "}, {"docker login", " -p "}, {"mongo", " -p "}, {"redis-cli", " -a "},
+}
+
+// flaggedPassword reads the token at start as the value of such a flag, and returns its end, or 0.
+func (s *scanner) flaggedPassword(start int) int {
+	before := s.b[max(s.line.start, start-120):start]
+	before = before[bytes.LastIndexAny(before, ";|&")+1:]
+	for _, p := range passwordFlags {
+		value := start
+		if !strings.HasSuffix(p.flag, " ") {
+			value++ // the token begins with the flag's letter
+		}
+		if s.hasAt(value-len(p.flag), p.flag) && bytes.Contains(before, []byte(p.command)) {
+			return s.keyedEnd(secret, value, s.secretEnd(value))
+		}
+	}
+	return 0
+}
+
 const passwordSigns = "!#$%^&*"
 
 // followsCueClosely reports whether at most "is" stands between a value and its cue.

@@ -31,7 +31,7 @@ var terms = []struct {
 }{
 	{person, inKeys, `first name, last name, full name, given name, family name, middle name, maiden name, legal name, real name,
 		preferred name, birth name, nick name, sur name, fore name, fname, lname, given names, card holder, account holder, holder name,
-		name on card, next of kin, emergency contact name, billing name, shipping name, father name, mother name,
+		name on card, name first, name last, next of kin, emergency contact name, billing name, shipping name, father name, mother name,
 		apellido, apellidos, primer nombre, segundo nombre, nombre completo, nombres, nombre y apellido, titular,
 		prenom, nom de famille, nom complet, nom de naissance, vorname, nachname, familienname, geburtsname, kontoinhaber,
 		sobrenome, nome completo, primeiro nome, apelido, cognome, voornaam, achternaam, nazwisko, imie, fornamn, efternamn,
@@ -60,7 +60,7 @@ var terms = []struct {
 	{address, inProse, `live at, lives at, living at, lived at, live on, lives on, reside, resides, residing, located at, located on, moved to, ship to, shipped to,
 		ship it to, deliver to, delivered to, deliver it to, sent to, send it to, mail to, mailed to, meet me at, vivo en, vive en, habite, wohne, wohnt, wohnhaft, moro, mora, abito`},
 	{postcode, both, `zip, zip code, post code, postal code, pincode, codigo postal, code postal, plz, postleitzahl, cep, eircode, 邮编, 郵便番号, 〒, 우편번호`},
-	{postcode, inKeys, `house number, building number, street number, apartment, apt, hausnummer`},
+	{postcode, inKeys, `postal, house number, building number, street number, apartment, apt, hausnummer`},
 	{city, inKeys, `city, town, locality, suburb, ciudad, ville, stadt, ort, cidade, citta`},
 	{card, both, `card, card number, cardnumber, credit card, debit card, cc, ccn, cc number, visa, mastercard, amex, maestro, tarjeta, carte, carte bancaire,
 		karte, kreditkarte, kartennummer, kreditkartennummer, cartao, carta, карта, 卡号, 卡号码, 信用卡, 银行卡, カード, 카드`},
