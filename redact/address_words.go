@@ -68,13 +68,13 @@ var streetAbbreviations = map[string]string{
 	"highway": "hwy", "square": "sq", "apartment": "apt", "suite": "ste", "north": "n", "south": "s", "east": "e", "west": "w", "avenida": "av",
 }
 
-var streetRoles = sync.OnceValue(func() map[uint64]streetRole {
-	roles := make(map[uint64]streetRole, 600)
+var streetRoles = sync.OnceValue(func() *wordTable[streetRole] {
+	roles := new(wordTable[streetRole])
 	for _, row := range streetWords {
 		for word := range strings.FieldsSeq(row.list) {
-			roles[names.Hash([]byte(word))] |= row.role
+			*roles.entry(names.Hash([]byte(word))) |= row.role
 			if row.role == afterName|alsoAWord && len(word) > 3 {
-				roles[names.Hash([]byte(word+"s"))] |= row.role
+				*roles.entry(names.Hash([]byte(word + "s"))) |= row.role
 			}
 		}
 	}
@@ -85,7 +85,7 @@ func roleOf(word []byte) streetRole {
 	if len(word) == 0 || len(word) > 16 {
 		return 0
 	}
-	return streetRoles()[names.Hash(word)]
+	return streetRoles().get(names.Hash(word))
 }
 
 // isCompoundStreet reports whether a word is a whole street name, as Hauptstraße is.

@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -78,7 +77,14 @@ func isAlnum(c byte) bool     { return is(c, cAlnum) }
 func isQuote(c byte) bool     { return c == '"' || c == '\'' || c == '`' }
 
 // oneOf reports whether c is among some bytes.
-func oneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
+func oneOf(c byte, set string) bool {
+	for i := range len(set) { // the sets are too short to repay a call
+		if set[i] == c {
+			return true
+		}
+	}
+	return false
+}
 
 // classesOf returns every class that some byte of b is in.
 func classesOf(b []byte) (all class) {

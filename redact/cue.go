@@ -19,7 +19,7 @@ const (
 func (s *scanner) termBefore(end int, u use) (t term, start int) {
 	words := vocabulary()
 	start = s.humpStart(end)
-	t = words[names.Hash(s.b[start:end])]
+	t = words.get(names.Hash(s.b[start:end]))
 	if t.use&leads == 0 {
 		return t, start
 	}
@@ -30,7 +30,7 @@ func (s *scanner) termBefore(end int, u use) (t term, start int) {
 		if from = s.humpStart(gap); from == gap {
 			break
 		}
-		if longer := words[names.Hash(appendAlnum(buf[:0], s.b[from:end]))]; longer.meaning(u) != none {
+		if longer := words.get(names.Hash(appendAlnum(buf[:0], s.b[from:end]))); longer.meaning(u) != none {
 			t, start = longer, from
 		}
 	}
@@ -61,12 +61,12 @@ func (s *scanner) unspacedTermBefore(end int, u use) field {
 	const size, longest = 3, 6 // bytes in a character; characters in a term
 	words := vocabulary()
 	for stop := end - cueRunes*size; end > stop && s.isUnspaced(end-size) && !s.hasAt(end-size, "。"); end -= size {
-		if words[names.HashFolded(s.b[end-size:end])].use&leads == 0 {
+		if words.get(names.HashFolded(s.b[end-size:end])).use&leads == 0 {
 			continue
 		}
 		for start := end - longest*size; start < end; start += size {
 			if s.isUnspaced(start) {
-				if f := words[names.HashFolded(s.b[start:end])].meaning(u); f != none {
+				if f := words.get(names.HashFolded(s.b[start:end])).meaning(u); f != none {
 					return f
 				}
 			}

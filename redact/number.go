@@ -44,7 +44,9 @@ func (s *scanner) number(start, end int) int {
 			return done
 		}
 	}
-	if end-start >= 3 {
+	// Three digits on their own can only be a card's code, whose cue stands close.
+	grouped := oneOf(s.at(end), " /") && is(s.at(end+1), cDigit|cUpper)
+	if end-start > 3 || end-start == 3 && (grouped || s.at(start-1) >= 0x80 || s.followsCueClosely(start)) {
 		return s.cuedValue(start, end)
 	}
 	return 0

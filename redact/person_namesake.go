@@ -34,11 +34,11 @@ var namesakeWords = []struct {
 		syndrome disease lymphoma palsy catheter reflex maneuver industries inc llc ltd corp holdings`},
 }
 
-var namesakes = sync.OnceValue(func() map[uint64]namesake {
-	roles := map[uint64]namesake{}
+var namesakes = sync.OnceValue(func() *wordTable[namesake] {
+	roles := new(wordTable[namesake])
 	for _, row := range namesakeWords {
 		for word := range strings.FieldsSeq(row.list) {
-			roles[names.Hash([]byte(word))] |= row.role
+			*roles.entry(names.Hash([]byte(word))) |= row.role
 		}
 	}
 	return roles
@@ -49,18 +49,18 @@ var namesakes = sync.OnceValue(func() map[uint64]namesake {
 func (s *scanner) isNamesake(start, end int, hash uint64) bool {
 	const reach = 120
 	roles := namesakes()
-	if next := end + 1; s.at(end) == ' ' && roles[names.Hash(s.b[next:s.wordEnd(next)])]&eponymous != 0 || s.isTown(start, end) {
+	if next := end + 1; s.at(end) == ' ' && roles.get(names.Hash(s.b[next:s.wordEnd(next)]))&eponymous != 0 || s.isTown(start, end) {
 		return true
 	}
-	if roles[hash]&(product|technical) == 0 || s.isIntroduced(start) {
+	if roles.get(hash)&(product|technical) == 0 || s.isIntroduced(start) {
 		return false
 	}
-	if s.line.codeNearby > 0 || roles[hash]&product == 0 {
+	if s.line.codeNearby > 0 || roles.get(hash)&product == 0 {
 		return true
 	}
 	for i := s.wordStart(max(start-reach, 0)); i < min(end+reach, len(s.b)); i++ {
 		stop := s.wordEnd(i)
-		if word := names.Hash(s.b[i:stop]); word != hash && roles[word]&technical != 0 {
+		if word := names.Hash(s.b[i:stop]); word != hash && roles.get(word)&technical != 0 {
 			return true
 		}
 		i = stop

@@ -68,12 +68,15 @@ func (s *scanner) mayHideMore(part []byte) bool {
 		if isAlnum(r.at(start-1)) && r.at(start-2) != '\\' || isAlnum(r.at(end)) || r.at(end) == '+' {
 			return true
 		}
+		if s.edits[i].field == secret && r.at(end) == ' ' && isDigit(r.at(end+1)) { // it may have been a number's first group
+			return true
+		}
 		if s.edits[i].field != address {
 			continue
 		}
 		word := r.wordStart(max(start-1, 0))
 		before := r.at(start-1) == ' ' && word < start-1 && isUpper(part[word]) && (i == 0 || int(s.edits[i-1].end) < start-1)
-		after := r.at(end) == ' ' && isUpper(r.at(end+1)) && (i+1 == len(s.edits) || int(s.edits[i+1].start) > end+1)
+		after := oneOf(r.at(end), " -") && isUpper(r.at(end+1)) && (i+1 == len(s.edits) || int(s.edits[i+1].start) > end+1)
 		if before || after {
 			return true
 		}

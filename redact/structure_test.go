@@ -156,10 +156,12 @@ func TestAnyTextIsRedactedOnce(t *testing.T) {
 	})
 }
 
-func TestNoCueReachesAcrossAPseudonym(t *testing.T) {
+func TestASecondPassFindsNothingBesideAPseudonym(t *testing.T) {
 	r := defaults(t)
-	once := run(t, r, "password ann@example.com is Bearer")
-	require.Equal(t, once, run(t, r, once))
+	for _, text := range []string{"password ann@example.com is Bearer", "password: +44 20 7946 0958"} {
+		once := run(t, r, text)
+		require.Equal(t, once, run(t, r, once))
+	}
 }
 
 func TestRememberingChangesNoResult(t *testing.T) {

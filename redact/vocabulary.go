@@ -137,13 +137,10 @@ type term struct {
 }
 
 // vocabulary maps the hashes of terms, as appendAlnum spells them, to their meanings.
-var vocabulary = sync.OnceValue(func() map[uint64]term {
-	all := make(map[uint64]term, 1500)
+var vocabulary = sync.OnceValue(func() *wordTable[term] {
+	all := new(wordTable[term])
 	update := func(phrase string, change func(*term)) {
-		spelling := names.Hash(appendAlnum(nil, []byte(phrase)))
-		t := all[spelling]
-		change(&t)
-		all[spelling] = t
+		change(all.entry(names.Hash(appendAlnum(nil, []byte(phrase)))))
 	}
 	for _, row := range terms {
 		for phrase := range strings.SplitSeq(row.list, ",") {
