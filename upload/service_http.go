@@ -63,7 +63,9 @@ func (s *Service) exportHTTP(r *http.Request, signal otlp.Signal, isJSON, gzippe
 	source := intake.Source{Reader: r.Body, Size: r.ContentLength, Gzipped: gzipped, Limit: s.otlpLimit}
 	err = s.gate.Read(ctx, caller.Tenant, source, func(body []byte) (err error) {
 		if isJSON {
-			if body, err = otlp.ProtoFromJSON(signal, body); err != nil {
+			scratch := s.gate.Buffer(len(body))
+			defer s.gate.Recycle(scratch)
+			if body, err = otlp.ProtoFromJSON(scratch, signal, body); err != nil {
 				return err
 			}
 		}

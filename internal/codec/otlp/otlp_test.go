@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/plog/plogotlp"
+	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
 	common "go.opentelemetry.io/proto/otlp/common/v1"
 	logs "go.opentelemetry.io/proto/otlp/logs/v1"
 	resource "go.opentelemetry.io/proto/otlp/resource/v1"
@@ -67,6 +69,34 @@ func marshal(t require.TestingT, m proto.Message) []byte {
 	return b
 }
 
+// collectorJSON writes a request as the Collector does.
+func collectorJSON(t require.TestingT, kind proto.Message, request []byte) (otlp.Signal, []byte) {
+	var model interface {
+		UnmarshalProto([]byte) error
+		MarshalJSON() ([]byte, error)
+	} = ptraceotlp.NewExportRequest()
+	signal := otlp.Traces
+	if _, isLogs := kind.(*logs.LogsData); isLogs {
+		model, signal = plogotlp.NewExportRequest(), otlp.Logs
+	}
+	require.NoError(t, model.UnmarshalProto(request))
+	asJSON, err := model.MarshalJSON()
+	require.NoError(t, err)
+	return signal, asJSON
+}
+
+func TestJSONAsOtherSendersWriteIt(t *testing.T) {
+	encoded, err := otlp.ProtoFromJSON(nil, otlp.Traces, []byte(` {"resource_spans": [{"future": {"a": [1]}, "scopeSpans": [{"scope": null, "spans": [
+		{"traceId": "5B8EFFF798038103D269B633813FC60C", "parentSpanId": "", "kind": "SPAN_KIND_CLIENT", "startTimeUnixNano": 1544712660000000001,
+		 "attributes": [{"key": "n", "value": {"intValue": -3}}, {"key": "d", "value": {"doubleValue": "-Infinity"}}]}]}]}]}`+"\r\n"))
+	require.NoError(t, err)
+	var got trace.TracesData
+	require.NoError(t, proto.Unmarshal(encoded, &got))
+	span := got.GetResourceSpans()[0].GetScopeSpans()[0].GetSpans()[0]
+	require.Equal(t, "5b8efff798038103d269b633813fc60c SPAN_KIND_CLIENT 1544712660000000001 -3 -Inf", fmt.Sprintf("%x %v %v %v %v", span.GetTraceId(),
+		span.GetKind(), span.GetStartTimeUnixNano(), span.GetAttributes()[0].GetValue().GetIntValue(), span.GetAttributes()[1].GetValue().GetDoubleValue()))
+}
+
 // The generated code of opentelemetry-proto is the oracle for every field number.
 func TestRequestsSurviveReadingAndWriting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -96,6 +126,16 @@ func TestRequestsSurviveReadingAndWriting(t *testing.T) {
 			require.NoError(t, proto.Unmarshal(c.Finish()[0].Body, got))
 			require.True(t, proto.Equal(want, got), "want %v\n got %v", want, got)
 
+			signal, asJSON := collectorJSON(t, want, request)
+			transcoded, err := otlp.ProtoFromJSON(nil, signal, asJSON)
+			require.NoError(t, err)
+			require.NoError(t, proto.Unmarshal(transcoded, got))
+			require.True(t, proto.Equal(want, got), "want %v\n got %v", want, got)
+
+			asJSON[rapid.IntRange(0, len(asJSON)-1).Draw(t, "in JSON")] = rapid.Byte().Draw(t, "damage")
+			if _, err := otlp.ProtoFromJSON(nil, signal, asJSON); err != nil {
+				require.ErrorIs(t, err, fault.Invalid)
+			}
 			request[rapid.IntRange(0, len(request)-1).Draw(t, "at")] = rapid.Byte().Draw(t, "damage")
 			require.NotPanics(t, func() { _ = otlp.Walk(request, c) })
 		}
@@ -130,18 +170,18 @@ func TestLimits(t *testing.T) {
 
 	require.ErrorIs(t, otlp.Check([]byte(strings.Repeat("\x0a\x00", otlp.MaxItems+1))), fault.TooLarge)
 	require.ErrorContains(t, new(otlp.Span).Read([]byte(strings.Repeat("\x4a\x00", otlp.MaxEntries+1))), "attributes, events and links")
-	_, err = otlp.ProtoFromJSON(otlp.Traces, []byte(strings.Repeat("[", 1e6)))
+	_, err = otlp.ProtoFromJSON(nil, otlp.Traces, []byte(`{"resourceSpans":[{"resource":{"attributes":[{"value":`+strings.Repeat(`{"arrayValue":{"values":[`, 1e5)))
 	require.ErrorContains(t, err, "nested")
 }
 
 func TestJSONErrorsQuoteNothing(t *testing.T) {
 	for body, cause := range map[string]string{
 		`{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":"canary`:                 "not valid JSON",
-		`{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"canary"}]}]}]}`:      "ids are hex",
-		`{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":{"a":"canary"}}]}]}]}`:   "field's type",
+		`{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"canary"}]}]}]}`:      "traceId is not 32 hex digits",
+		`{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":{"a":"canary"}}]}]}]}`:   `a Span's "name"`,
 		`{"resourceSpans":[]}` + "\n" + `{"resourceSpans":[{"schemaUrl":"canary"}]}`: "not valid JSON",
 	} {
-		_, err := otlp.ProtoFromJSON(otlp.Traces, []byte(body))
+		_, err := otlp.ProtoFromJSON(nil, otlp.Traces, []byte(body))
 		require.ErrorIs(t, err, fault.Invalid, body)
 		require.ErrorContains(t, err, cause)
 		require.NotContains(t, err.Error(), "canary")

@@ -1,46 +1,169 @@
 package otlp
 
 import (
+	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"io"
+	"math"
+	"strconv"
+	"strings"
 
-	"go.opentelemetry.io/collector/pdata/plog/plogotlp"
-	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
+	"github.com/go-faster/jx"
+	logs "go.opentelemetry.io/proto/otlp/logs/v1"
+	trace "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/contentd/contentd/internal/codec/jsonscan"
+	"github.com/contentd/contentd/internal/codec/wire"
 	"github.com/contentd/contentd/internal/fault"
 )
 
-// The limits on OTLP/JSON, checked before it is parsed. One level of an
-// attribute's nesting is four of JSON.
-const (
-	maxJSONDepth   = 4*MaxDepth + 16
-	maxJSONObjects = 1_000_000
-)
+// maxMessageDepth leaves room for MaxDepth: one level of an attribute is three messages.
+const maxMessageDepth = 3*MaxDepth + 16
 
-// ProtoFromJSON converts an OTLP/JSON request to protobuf.
-func ProtoFromJSON(signal Signal, body []byte) ([]byte, error) {
-	extent := jsonscan.Value(body)
-	switch {
-	case extent.Depth > maxJSONDepth:
-		return nil, errTooDeep
-	case extent.Containers > maxJSONObjects:
-		return nil, fault.TooLarge.Errorf("the request has more than %d JSON objects: send smaller batches", maxJSONObjects)
-	}
-	var request interface {
-		UnmarshalJSON([]byte) error
-		MarshalProto() ([]byte, error)
-	} = ptraceotlp.NewExportRequest()
+// idSizes lists the fields that OTLP/JSON writes in hex, where protobuf's own JSON has base64.
+var idSizes = map[protoreflect.Name]int{"trace_id": 16, "span_id": 8, "parent_span_id": 8}
+
+// ProtoFromJSON appends to dst the protobuf form of an OTLP/JSON request. It goes
+// from bytes to bytes, which takes under half the time of building the Collector's model between them.
+func ProtoFromJSON(dst []byte, signal Signal, body []byte) ([]byte, error) {
+	schema := (*trace.TracesData)(nil).ProtoReflect().Descriptor()
 	if signal == Logs {
-		request = plogotlp.NewExportRequest()
+		schema = (*logs.LogsData)(nil).ProtoReflect().Descriptor()
 	}
-	// The parser stops after one value, and would drop a second request in silence.
-	if extent.End > 0 && jsonscan.SkipSpace(body, extent.End) == len(body) && request.UnmarshalJSON(body) == nil {
-		return request.MarshalProto()
+	t := transcoder{in: jx.DecodeBytes(body), out: dst}
+	err := t.message(schema, 0)
+	if err == nil && errors.Is(t.in.Skip(), io.EOF) {
+		return t.out, nil
 	}
-	// The parser's own error quotes the text around the fault.
+	if errors.Is(err, errTooDeep) {
+		return nil, errTooDeep
+	}
+	// The parsers' own errors quote the text at fault.
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(body, &struct{}{})); ok {
 		return nil, fault.Invalid.Errorf("the body is not valid JSON, at byte %d", syntax.Offset)
 	}
-	return nil, fault.Invalid.Errorf("the JSON is not an OTLP %s request: check that ids are hex of the right length, and that each value has its field's type", signal.Name)
+	switch field := t.field; {
+	case field == nil:
+		return nil, fault.Invalid.Errorf("the JSON is not an OTLP %s request, which is an object", signal.Name)
+	case idSizes[field.Name()] > 0:
+		return nil, fault.Invalid.Errorf("a %s is not %d hex digits", field.JSONName(), 2*idSizes[field.Name()])
+	default:
+		return nil, fault.Invalid.Errorf("the JSON is not an OTLP %s request: a %s's %q has a value of the wrong type",
+			signal.Name, field.ContainingMessage().Name(), field.JSONName())
+	}
+}
+
+type transcoder struct {
+	in  *jx.Decoder
+	out []byte
+	// field is the one being read, for an error to name.
+	field protoreflect.FieldDescriptor
+}
+
+func (t *transcoder) message(schema protoreflect.MessageDescriptor, depth int) error {
+	if depth > maxMessageDepth {
+		return errTooDeep
+	}
+	fields := schema.Fields()
+	return t.in.ObjBytes(func(in *jx.Decoder, key []byte) error {
+		field := fields.ByJSONName(wire.String(key))
+		if field == nil {
+			field = fields.ByTextName(wire.String(key))
+		}
+		if t.field = field; field == nil || in.Next() == jx.Null {
+			return in.Skip()
+		}
+		if field.IsList() {
+			return in.Arr(func(*jx.Decoder) error { return t.value(field, depth) })
+		}
+		return t.value(field, depth)
+	})
+}
+
+func (t *transcoder) value(field protoreflect.FieldDescriptor, depth int) (err error) {
+	t.field = field
+	kind := field.Kind()
+	if kind != protoreflect.MessageKind && kind != protoreflect.StringKind && kind != protoreflect.BytesKind {
+		return t.scalar(field)
+	}
+	// A length padded to five bytes is filled in afterwards, with nothing moved.
+	t.out = append(protowire.AppendTag(t.out, field.Number(), protowire.BytesType), 0, 0, 0, 0, 0)
+	start := len(t.out)
+	switch kind {
+	case protoreflect.MessageKind:
+		err = t.message(field.Message(), depth+1)
+	case protoreflect.StringKind:
+		t.out, err = t.in.StrAppend(t.out)
+	default:
+		err = t.bytes(idSizes[field.Name()])
+	}
+	if err != nil {
+		return err
+	}
+	length := len(t.out) - start
+	for i := range 5 {
+		t.out[start-5+i] = byte(length>>(7*i)) | 0x80
+	}
+	t.out[start-1] &^= 0x80
+	return nil
+}
+
+func (t *transcoder) bytes(idSize int) error {
+	text, err := t.in.StrBytes()
+	switch {
+	case err != nil || len(text) == 0:
+	case idSize == 0:
+		t.out, err = base64.StdEncoding.AppendDecode(t.out, text)
+	case len(text) != 2*idSize:
+		err = hex.ErrLength
+	default:
+		t.out, err = hex.AppendDecode(t.out, text)
+	}
+	return err
+}
+
+// scalar reads a number, a boolean or an enum, in quotes or not.
+func (t *transcoder) scalar(field protoreflect.FieldDescriptor) error {
+	raw, err := t.in.Raw()
+	if err != nil {
+		return err
+	}
+	text, wireType := strings.Trim(wire.String(raw), "\" \t\r\n"), protowire.VarintType
+	var number uint64
+	switch field.Kind() {
+	case protoreflect.BoolKind:
+		var truth bool
+		truth, err = strconv.ParseBool(text)
+		number = protowire.EncodeBool(truth)
+	case protoreflect.DoubleKind:
+		var f float64
+		f, err = strconv.ParseFloat(text, 64)
+		number, wireType = math.Float64bits(f), protowire.Fixed64Type
+	case protoreflect.Fixed64Kind:
+		number, err = strconv.ParseUint(text, 10, 64)
+		wireType = protowire.Fixed64Type
+	case protoreflect.Fixed32Kind:
+		number, err = strconv.ParseUint(text, 10, 32)
+		wireType = protowire.Fixed32Type
+	default:
+		var n int64
+		if n, err = strconv.ParseInt(text, 10, 64); err != nil && field.Enum() != nil {
+			if named := field.Enum().Values().ByName(protoreflect.Name(text)); named != nil {
+				n, err = int64(named.Number()), nil
+			}
+		}
+		number = uint64(n)
+	}
+	switch t.out = protowire.AppendTag(t.out, field.Number(), wireType); wireType {
+	case protowire.Fixed64Type:
+		t.out = protowire.AppendFixed64(t.out, number)
+	case protowire.Fixed32Type:
+		t.out = protowire.AppendFixed32(t.out, uint32(number))
+	default:
+		t.out = protowire.AppendVarint(t.out, number)
+	}
+	return err
 }

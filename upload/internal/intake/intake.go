@@ -171,7 +171,7 @@ func (b *body) grow(ctx context.Context, size int) error {
 		return errBusy
 	}
 	if b.held = size; size > cap(b.data) {
-		b.data = append(b.gate.buffer(size), b.data...)
+		b.data = append(b.gate.Buffer(size), b.data...)
 	}
 	return nil
 }
@@ -194,20 +194,26 @@ func (b *body) acquire(ctx context.Context, memory *semaphore.Weighted, bytes in
 	return memory.Acquire(ctx, bytes) == nil
 }
 
-func (g *Gate) buffer(size int) []byte {
+// Buffer returns an empty buffer with room for size bytes.
+func (g *Gate) Buffer(size int) []byte {
 	if size > MaxPooledSize {
 		return make([]byte, 0, size)
 	}
 	if pooled, ok := g.buffers.Get().(*[]byte); ok && cap(*pooled) >= size {
 		return (*pooled)[:0]
 	}
-	return make([]byte, 0, 1<<bits.Len(uint(size-1)))
+	return make([]byte, 0, 1<<bits.Len(uint(max(size, 1)-1)))
 }
 
 func (b *body) release() {
 	b.gate.memory.Release(int64(b.held))
 	b.tenant.memory.Release(int64(b.held))
-	if data := b.data; cap(data) > 0 && cap(data) <= MaxPooledSize {
-		b.gate.buffers.Put(&data)
+	b.gate.Recycle(b.data)
+}
+
+// Recycle takes back a buffer that is no longer in use.
+func (g *Gate) Recycle(buffer []byte) {
+	if cap(buffer) > 0 && cap(buffer) <= MaxPooledSize {
+		g.buffers.Put(&buffer)
 	}
 }
