@@ -73,7 +73,7 @@ func (l *labeler) value(k *labelKey, raw string) label {
 	k.misses++
 	var v label
 	switch {
-	case k.raw == "" || parts.IsUTF16(wire.Bytes(raw)):
+	case k.raw == "":
 		v.clean = l.settle(l.redactor.Redact(wire.Bytes(raw)))
 	case k.Infrastructure:
 		v.clean = l.settle(l.redactor.RedactSecrets(k.raw, wire.Bytes(raw)))

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/codec/otlp"
 	"github.com/contentd/contentd/internal/codec/rawjson"
 	"github.com/contentd/contentd/internal/fault"
 	"github.com/contentd/contentd/internal/importer/transcript"
@@ -134,9 +135,9 @@ func (im *Importer) send(ctx context.Context, doc document) result {
 	default:
 		switch o := rawjson.Value(doc.data).Object(); {
 		case o.Has("resourceSpans", "resource_spans"):
-			r.traces, r.err = im.sendJSONTraces(ctx, doc.data)
+			r.traces, r.err = im.sendJSON(ctx, otlp.Traces, doc.data)
 		case o.Has("resourceLogs", "resource_logs"):
-			r.traces, r.err = im.sendJSONLogs(ctx, doc.data)
+			r.traces, r.err = im.sendJSON(ctx, otlp.Logs, doc.data)
 		case o.Has("resourceMetrics", "resource_metrics"):
 			r.err = fault.Invalid.Errorf("OTLP metrics hold no content: import traces and logs")
 		default:

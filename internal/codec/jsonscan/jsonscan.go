@@ -8,8 +8,8 @@ import "bytes"
 type Extent struct {
 	// End is the offset just past it, or -1 if it is cut short.
 	End int
-	// Depth is its deepest nesting, and Containers counts its objects and arrays.
-	Depth, Containers int
+	// Depth is its deepest nesting.
+	Depth int
 }
 
 // Value measures the first object or array in b.
@@ -24,7 +24,7 @@ func Value(b []byte) (e Extent) {
 			}
 		case '{', '[':
 			depth++
-			e.Depth, e.Containers = max(e.Depth, depth), e.Containers+1
+			e.Depth = max(e.Depth, depth)
 		case '}', ']':
 			if depth--; depth <= 0 {
 				e.End = i + 1

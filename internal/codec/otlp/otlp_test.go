@@ -177,8 +177,8 @@ func TestLimits(t *testing.T) {
 func TestJSONErrorsQuoteNothing(t *testing.T) {
 	for body, cause := range map[string]string{
 		`{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":"canary`:                 "not valid JSON",
-		`{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"canary"}]}]}]}`:      "traceId is not 32 hex digits",
-		`{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":{"a":"canary"}}]}]}]}`:   `a Span's "name"`,
+		`{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"canary"}]}]}]}`:      "traceId of a Span is not 32 hex digits",
+		`{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":{"a":"canary"}}]}]}]}`:   "name of a Span is not a string",
 		`{"resourceSpans":[]}` + "\n" + `{"resourceSpans":[{"schemaUrl":"canary"}]}`: "not valid JSON",
 	} {
 		_, err := otlp.ProtoFromJSON(nil, otlp.Traces, []byte(body))

@@ -12,14 +12,16 @@ type Signal struct {
 	Name string
 	// Service is its gRPC service, whose one method is Export.
 	Service string
+	// Items is what its items are called.
+	Items string
 	// rejectedKey is the JSON name of the count in a partial success.
 	rejectedKey string
 }
 
 // The signals that can carry content.
 var (
-	Traces = Signal{"traces", "opentelemetry.proto.collector.trace.v1.TraceService", "rejectedSpans"}
-	Logs   = Signal{"logs", "opentelemetry.proto.collector.logs.v1.LogsService", "rejectedLogRecords"}
+	Traces = Signal{"traces", "opentelemetry.proto.collector.trace.v1.TraceService", "spans", "rejectedSpans"}
+	Logs   = Signal{"logs", "opentelemetry.proto.collector.logs.v1.LogsService", "log records", "rejectedLogRecords"}
 )
 
 // Resource describes the sender of some items.
@@ -76,11 +78,18 @@ func Walk(request []byte, v Visitor) error {
 // Check finds a broken envelope or too many items before any of them is used.
 func Check(request []byte) error { return Walk(request, ignore{}) }
 
-type ignore struct{}
+// ItemsOnly is embedded by a Visitor that has no use for resources and scopes.
+type ItemsOnly struct{}
 
-func (ignore) Resource(*Resource) error { return nil }
-func (ignore) Scope(*Scope) error       { return nil }
-func (ignore) Item([]byte) error        { return nil }
+// Resource does nothing.
+func (ItemsOnly) Resource(*Resource) error { return nil }
+
+// Scope does nothing.
+func (ItemsOnly) Scope(*Scope) error { return nil }
+
+type ignore struct{ ItemsOnly }
+
+func (ignore) Item([]byte) error { return nil }
 
 func each(message []byte, field protowire.Number, count func() error, visit func([]byte) error) error {
 	r := wire.Read(message)

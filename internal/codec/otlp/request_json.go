@@ -1,10 +1,12 @@
 package otlp
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"strconv"
@@ -45,15 +47,23 @@ func ProtoFromJSON(dst []byte, signal Signal, body []byte) ([]byte, error) {
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(body, &struct{}{})); ok {
 		return nil, fault.Invalid.Errorf("the body is not valid JSON, at byte %d", syntax.Offset)
 	}
-	switch field := t.field; {
-	case field == nil:
-		return nil, fault.Invalid.Errorf("the JSON is not an OTLP %s request, which is an object", signal.Name)
-	case idSizes[field.Name()] > 0:
-		return nil, fault.Invalid.Errorf("a %s is not %d hex digits", field.JSONName(), 2*idSizes[field.Name()])
-	default:
-		return nil, fault.Invalid.Errorf("the JSON is not an OTLP %s request: a %s's %q has a value of the wrong type",
-			signal.Name, field.ContainingMessage().Name(), field.JSONName())
+	if t.field == nil {
+		return nil, fault.Invalid.Errorf("not valid OTLP/JSON: a %s request is an object", signal.Name)
 	}
+	return nil, fault.Invalid.Errorf("not valid OTLP/JSON: the %s of a %s is not %s", t.field.JSONName(), t.field.ContainingMessage().Name(), wanted(t.field))
+}
+
+func wanted(field protoreflect.FieldDescriptor) string {
+	if size := idSizes[field.Name()]; size > 0 {
+		return fmt.Sprint(2*size, " hex digits")
+	}
+	if field.IsList() {
+		return "an array of objects"
+	}
+	return cmp.Or(map[protoreflect.Kind]string{
+		protoreflect.MessageKind: "an object", protoreflect.StringKind: "a string", protoreflect.BytesKind: "base64",
+		protoreflect.BoolKind: "true or false", protoreflect.DoubleKind: "a number", protoreflect.EnumKind: "one of its numbers or names",
+	}[field.Kind()], "a whole number")
 }
 
 type transcoder struct {

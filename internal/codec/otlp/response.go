@@ -2,9 +2,11 @@ package otlp
 
 import (
 	"cmp"
+	"context"
 	"strconv"
 
 	"github.com/go-faster/jx"
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 
@@ -69,4 +71,11 @@ func Encoded(message []byte) proto.Message {
 	wrapper := &emptypb.Empty{}
 	wrapper.ProtoReflect().SetUnknown(message)
 	return wrapper
+}
+
+// Export sends an encoded request over gRPC.
+func Export(ctx context.Context, conn grpc.ClientConnInterface, signal Signal, request []byte, options ...grpc.CallOption) (Response, error) {
+	reply := &emptypb.Empty{}
+	err := conn.Invoke(ctx, "/"+signal.Service+"/Export", Encoded(request), reply, options...)
+	return ReadResponse(reply.ProtoReflect().GetUnknown()), err
 }

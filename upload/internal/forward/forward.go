@@ -20,7 +20,6 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/contentd/contentd/internal/codec/otlp"
 	"github.com/contentd/contentd/internal/fault"
@@ -119,10 +118,9 @@ func newGRPC(host string, headers map[string]string, creds credentials.Transport
 func (b *grpcBackend) Export(ctx context.Context, signal otlp.Signal, body []byte) (otlp.Response, error) {
 	ctx, cancel := context.WithTimeout(metadata.NewOutgoingContext(ctx, b.headers), timeout)
 	defer cancel()
-	reply := &emptypb.Empty{}
-	err := b.Invoke(ctx, "/"+signal.Service+"/Export", otlp.Encoded(body), reply)
+	reply, err := otlp.Export(ctx, b.ClientConn, signal, body)
 	if err == nil {
-		return otlp.ReadResponse(reply.ProtoReflect().GetUnknown()), nil
+		return reply, nil
 	}
 	class, st := fault.Invalid, status.Convert(err)
 	if isRetryable(st) {

@@ -106,16 +106,11 @@ func (p *Processor) redact(id identity) ([]byte, redact.Report, error) {
 			err = errors.New("a rule matched across the end of a message")
 		}
 		return out, report, err
-	case id.key != "" && !IsUTF16(id.raw):
+	case id.key != "":
 		return p.redactor.RedactValue(id.key, id.raw)
 	default:
 		return p.redactor.Redact(id.raw)
 	}
-}
-
-// IsUTF16 reports a byte order mark. Redact decodes such text, and RedactValue does not.
-func IsUTF16(text []byte) bool {
-	return bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff})
 }
 
 // withheld keeps the payload's JSON whole around the missing part.
