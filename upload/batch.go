@@ -175,7 +175,9 @@ func (b *batch) write(it *item) error {
 	if n := len(b.touched); n == 0 || b.touched[n-1] != s {
 		b.touched = append(b.touched, s)
 	}
-	segments.trim()
+	if segments.trim() {
+		b.pipeline.flusher.Nudge()
+	}
 	if err == nil && b.repeated > maxRepeated {
 		b.repeated = 0
 		err = cmp.Or(b.sync(), b.pipeline.admit(b.tenant.name))

@@ -104,9 +104,10 @@ func (o *openSegments) sealDue(now time.Time) {
 }
 
 // trim frees memory, if it is short, by sealing the segments that are due soonest.
-func (o *openSegments) trim() {
+// It reports whether it did.
+func (o *openSegments) trim() bool {
 	if o.bytes.Load() <= maxOpenBytes || !o.trimming.TryLock() {
-		return
+		return false
 	}
 	defer o.trimming.Unlock()
 	segments := o.list()
@@ -116,8 +117,9 @@ func (o *openSegments) trim() {
 	slices.SortFunc(segments, func(a, b *openSegment) int { return cmp.Compare(a.trimOrder, b.trimOrder) })
 	for _, s := range segments {
 		if o.bytes.Load() <= maxOpenBytes*3/4 {
-			return
+			break
 		}
 		o.seal(s)
 	}
+	return true
 }

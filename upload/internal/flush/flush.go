@@ -28,6 +28,8 @@ const (
 	batchSegments = 512
 	batchBytes    = 32 << 20
 	batchInterval = 2 * time.Second
+	// enoughBytes start a batch early. A large one is a burst of work that delays replies.
+	enoughBytes = 4 << 20
 
 	maxBuilders  = 8
 	parallelPuts = 32
@@ -93,11 +95,11 @@ func (f *Flusher) Run(ctx context.Context) {
 		}
 		urgent := f.urgent.Swap(false)
 		segments, size := f.Spool.Backlog()
-		if segments == 0 || !urgent && segments < batchSegments && size < batchBytes && time.Since(lastBatch) < batchInterval {
+		if segments == 0 || !urgent && segments < batchSegments && size < enoughBytes && time.Since(lastBatch) < batchInterval {
 			continue
 		}
 		lastBatch = time.Now()
-		stored, err := f.flushBatch(ctx)
+		stored, err := f.flushBatch(ctx, size)
 		if err != nil && stored == 0 && ctx.Err() == nil {
 			if backoff < maxBackoff {
 				f.Log.Warn("cannot flush to the bucket; the spool keeps everything, and flushing is tried again", "error", err)
@@ -122,11 +124,11 @@ func sleep(ctx context.Context, d time.Duration) {
 	}
 }
 
-func (f *Flusher) flushBatch(ctx context.Context) (stored int, err error) {
+func (f *Flusher) flushBatch(ctx context.Context, backlog int) (stored int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, journal.MaxPutDelay)
 	defer cancel()
 	streams, err := f.Spool.Take(batchSegments, batchBytes)
-	objects := f.buildAll(streams)
+	objects := f.buildAll(streams, backlog)
 	var entries []journal.Entry
 	objects = slices.DeleteFunc(objects, func(o object) bool {
 		switch {
@@ -162,9 +164,9 @@ func (f *Flusher) flushBatch(ctx context.Context) (stored int, err error) {
 }
 
 // buildAll leaves a core to uploads, unless flushing has fallen behind.
-func (f *Flusher) buildAll(streams []*spool.Stream) []object {
+func (f *Flusher) buildAll(streams []*spool.Stream, backlog int) []object {
 	workers := 1
-	if _, behind := f.Spool.Backlog(); behind > 0 {
+	if backlog >= batchBytes/2 {
 		workers = len(f.builders)
 	}
 	objects := make([]object, len(streams))
