@@ -22,7 +22,7 @@ func TestPhones(t *testing.T) {
 		"«PHONE +44 20 7946 0958», «PHONE +14155550142», «PHONE +49 (0)30 901820» and «PHONE (+34) 612 345 678»",
 		"«PHONE (415) 555-0142», «PHONE 415.555.0142», «PHONE 1-800-555-0199» or «PHONE 415-555-0142 ext. 12»",
 		"«PHONE 001-415-555-0142x123» and «PHONE (415)555-0142»",
-		"Au «PHONE 06 39 98 41 27» pour la commande 88412",
+		"Rappelez le «PHONE 06 39 98 12 50» au sujet du colis 70315",
 		"«PHONE 030 12345678», «PHONE 07700 900123», «PHONE 090-1234-5678», «PHONE (11) 91234-5678»",
 		"call me on «PHONE 4155550142» 3 times",
 		"Mi teléfono es «PHONE 987654321». Handynummer: «PHONE 01711234567»",
