@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -26,6 +25,7 @@ import (
 	"github.com/contentd/contentd/authz/keys"
 	"github.com/contentd/contentd/internal/bucket"
 	"github.com/contentd/contentd/internal/bucket/store"
+	"github.com/contentd/contentd/internal/durable"
 	"github.com/contentd/contentd/internal/format/journal"
 	"github.com/contentd/contentd/internal/inspect"
 	"github.com/contentd/contentd/internal/policy"
@@ -146,7 +146,7 @@ func (s *Server) close() (err error) {
 }
 
 func (s *Server) lockDataDir(ctx context.Context) error {
-	if err := os.MkdirAll(s.opts.DataDir, 0o700); err != nil {
+	if err := durable.MkdirAll(s.opts.DataDir); err != nil {
 		return fmt.Errorf("the data directory: %w", err)
 	}
 	// A process that was just killed holds its lock for a moment longer.
