@@ -9,6 +9,7 @@ import (
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
 	"github.com/contentd/contentd/internal/check"
 	"github.com/contentd/contentd/internal/client"
+	"github.com/contentd/contentd/internal/inspect/report"
 )
 
 func init() { register(groupOperate, newCheckCommand) }
@@ -50,7 +51,7 @@ sidecar, whatever lets you write.`,
 			return err
 		})
 		if err == nil && counts[check.Error] > 0 {
-			return fmt.Errorf("the check found %s", counted(counts[check.Error], "error"))
+			return fmt.Errorf("the check found %s", report.Counted(counts[check.Error], "error"))
 		}
 		return err
 	})

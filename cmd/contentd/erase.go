@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/inspect/report"
 )
 
 func init() { register(groupOperate, newEraseCommand) }
@@ -51,7 +52,7 @@ until it is released. Traces that begin later are kept.`,
 func writeReceipt(out io.Writer, r *contentdv1.EraseResponse) {
 	const shown = 10
 	say := func(format string, args ...any) { sayf(out, format, args...) }
-	preview, matched := r.GetState() == "preview", counted(r.GetMatched(), "trace")
+	preview, matched := r.GetState() == "preview", report.Counted(r.GetMatched(), "trace")
 	switch {
 	case r.GetMatched() == 0 && preview:
 		say("No traces match this %s (0 traces). Nothing would be deleted.", r.GetKind())
@@ -67,16 +68,16 @@ func writeReceipt(out io.Writer, r *contentdv1.EraseResponse) {
 	say("  %-9s %s", r.GetKind(), r.GetSubject())
 	if !preview {
 		say("  state     %s, as of %s", r.GetState(), localTime(r.GetAt()))
-		say("  deleted   %s, %s with all versions", counted(r.GetDeleted(), "trace"), counted(r.GetObjects(), "object"))
+		say("  deleted   %s, %s with all versions", report.Counted(r.GetDeleted(), "trace"), report.Counted(r.GetObjects(), "object"))
 	}
 	if r.GetAlreadyHidden() > 0 {
-		say("  hidden    %s already, by an earlier erasure", counted(r.GetAlreadyHidden(), "trace"))
+		say("  hidden    %s already, by an earlier erasure", report.Counted(r.GetAlreadyHidden(), "trace"))
 	}
 	if r.GetHeld() > 0 {
-		say("  held      %s kept in the bucket until the release of hold %s", counted(r.GetHeld(), "trace"), strings.Join(r.GetHoldIds(), ", "))
+		say("  held      %s kept in the bucket until the release of hold %s", report.Counted(r.GetHeld(), "trace"), strings.Join(r.GetHoldIds(), ", "))
 	}
 	if r.GetPending() > 0 {
-		say("  pending   %s still stored, until a node with the sweep role deletes them; see `contentd retention show`", counted(r.GetPending(), "trace"))
+		say("  pending   %s still stored, until a node with the sweep role deletes them; see `contentd retention show`", report.Counted(r.GetPending(), "trace"))
 	}
 	for _, id := range r.GetTraceIds()[:min(shown, len(r.GetTraceIds()))] {
 		if r.GetKind() != "trace" {
@@ -87,7 +88,7 @@ func writeReceipt(out io.Writer, r *contentdv1.EraseResponse) {
 		say("            and %d more", r.GetMatched()-shown)
 	}
 	for _, export := range r.GetExports() {
-		say("  exported  %s at %s by %s (%s): erase that copy yourself", counted(export.GetTraces(), "trace"),
+		say("  exported  %s at %s by %s (%s): erase that copy yourself", report.Counted(export.GetTraces(), "trace"),
 			localTime(export.GetAt()), inert(export.GetBy()), inert(cmp.Or(export.GetReason(), "no reason given")))
 	}
 	for _, problem := range r.GetProblems() {

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/inspect/report"
 )
 
 func init() { register(groupOperate, newHoldCommand) }
@@ -42,7 +43,7 @@ func newHoldAddCommand() *cobra.Command {
 		if err := printReceipt(command, *asJSON, reply, func(out io.Writer) { sayf(out, "%s", reply.GetHold().GetId()) }); err != nil {
 			return err
 		}
-		command.PrintErrf("the hold covers %s now, and any that arrive later\n", counted(reply.GetHold().GetTraces(), "trace"))
+		command.PrintErrf("the hold covers %s now, and any that arrive later\n", report.Counted(reply.GetHold().GetTraces(), "trace"))
 		problems := reply.GetProblems()
 		if lost := reply.GetPossiblyLost(); len(lost) > 0 {
 			problems = append(problems, "a sweep had begun to delete these traces, which are possibly lost: "+strings.Join(lost, " "))
@@ -116,7 +117,7 @@ func newHoldReleaseCommand() *cobra.Command {
 		}
 		return printReceipt(command, *asJSON, reply, func(out io.Writer) {
 			for _, h := range reply.GetReleased() {
-				sayf(out, "Released hold %s (%s), which covered %s.", h.GetId(), inert(h.GetReason()), counted(h.GetTraces(), "trace"))
+				sayf(out, "Released hold %s (%s), which covered %s.", h.GetId(), inert(h.GetReason()), report.Counted(h.GetTraces(), "trace"))
 			}
 		})
 	})

@@ -56,14 +56,6 @@ func inert(text string) string {
 // localTime is a time in this machine's zone, in a form that --since takes back.
 func localTime(t *timestamppb.Timestamp) string { return t.AsTime().Local().Format(time.RFC3339) }
 
-// counted is "1 trace" or "2 traces".
-func counted[N int | uint32](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 // printReceipt prints a reply as JSON, or as words writes it.
 func printReceipt(command *cobra.Command, asJSON bool, reply proto.Message, words func(io.Writer)) error {
 	if asJSON {

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/inspect/report"
 )
 
 func init() { register(groupOperate, newRetentionCommand) }
@@ -44,10 +45,10 @@ func newRetentionShowCommand() *cobra.Command {
 			default:
 				writePolicy(out, reply.GetPolicy())
 				if n := reply.GetErasuresPending(); n > 0 {
-					sayf(out, "Erased and waiting for a sweeper: %s, the oldest since %s.", counted(n, "trace"), localTime(reply.GetOldestPendingErasure()))
+					sayf(out, "Erased and waiting for a sweeper: %s, the oldest since %s.", report.Counted(n, "trace"), localTime(reply.GetOldestPendingErasure()))
 				}
 				if n := reply.GetErasuresHeld(); n > 0 {
-					sayf(out, "Erased but kept by holds: %s.", counted(n, "trace"))
+					sayf(out, "Erased but kept by holds: %s.", report.Counted(n, "trace"))
 				}
 			}
 		})
@@ -94,20 +95,20 @@ func newRetentionSweepCommand() *cobra.Command {
 			return err
 		}
 		err = printReceipt(command, *asJSON, r, func(out io.Writer) {
-			due := counted(r.GetExpired()+r.GetErased(), "trace")
+			due := report.Counted(r.GetExpired()+r.GetErased(), "trace")
 			switch {
 			case request.DryRun:
 				sayf(out, "Dry run: a sweep would delete %s (%d expired, %d erased).", due, r.GetExpired(), r.GetErased())
 			case r.GetState() == "pending":
 				sayf(out, "Deleted nothing, since this node lacks the sweep role. Unreadable and left for a sweeper: %s (%d expired, %d erased).", due, r.GetExpired(), r.GetErased())
 			default:
-				sayf(out, "Deleted %s in %s (due: %d expired, %d erased).", counted(r.GetDeleted(), "trace"), counted(r.GetSegments(), "object"), r.GetExpired(), r.GetErased())
+				sayf(out, "Deleted %s in %s (due: %d expired, %d erased).", report.Counted(r.GetDeleted(), "trace"), report.Counted(r.GetSegments(), "object"), r.GetExpired(), r.GetErased())
 			}
 			if r.GetHeld() > 0 {
-				sayf(out, "Holds keep %s that would be due.", counted(r.GetHeld(), "trace"))
+				sayf(out, "Holds keep %s that would be due.", report.Counted(r.GetHeld(), "trace"))
 			}
 			if request.Scrub {
-				sayf(out, "The journal lacked %s.", counted(r.GetStrays(), "segment"))
+				sayf(out, "The journal lacked %s.", report.Counted(r.GetStrays(), "segment"))
 			}
 		})
 		if err == nil && len(r.GetProblems()) > 0 {

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/inspect/report"
 	"github.com/contentd/contentd/internal/policy"
 	"github.com/contentd/contentd/internal/when"
 )
@@ -58,7 +59,7 @@ that would delete anything shows what, and needs --yes.`,
 		}
 		err = printReceipt(command, *asJSON, reply, func(out io.Writer) { writePolicyChange(out, reply) })
 		if err == nil && reply.GetState() == "needs_confirmation" {
-			err = fmt.Errorf("the policy is unchanged, since this would delete %s: add --yes to apply it", counted(reply.GetExpiring(), "trace"))
+			err = fmt.Errorf("the policy is unchanged, since this would delete %s: add --yes to apply it", report.Counted(reply.GetExpiring(), "trace"))
 		}
 		return err
 	})
@@ -119,11 +120,11 @@ func writePolicyChange(out io.Writer, r *contentdv1.SetPolicyResponse) {
 		writeRules(out, r.GetPolicy())
 	}
 	if r.GetExpiring() > 0 {
-		sayf(out, "\nThis change expires %s, now or within a minute, for the next sweep to delete. For example:", counted(r.GetExpiring(), "trace"))
+		sayf(out, "\nThis change expires %s, now or within a minute, for the next sweep to delete. For example:", report.Counted(r.GetExpiring(), "trace"))
 		_ = printTraces(out, r.GetExamples()) // printReceipt writes to memory
 	}
 	if r.GetHeld() > 0 {
-		sayf(out, "Holds keep %s that it would expire.", counted(r.GetHeld(), "trace"))
+		sayf(out, "Holds keep %s that it would expire.", report.Counted(r.GetHeld(), "trace"))
 	}
 }
 

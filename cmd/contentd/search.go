@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc"
 
 	contentdv1 "github.com/contentd/contentd/api/proto/contentd/v1"
+	"github.com/contentd/contentd/internal/inspect/report"
 )
 
 func init() { register(groupInvestigate, newSearchCommand) }
@@ -81,7 +82,7 @@ func (s *searchCommand) run(command *cobra.Command, _ []string, conn *grpc.Clien
 			}
 		}
 		if scanned += page.GetScanned(); page.GetScanned() > 0 {
-			command.PrintErrf("searched the text of %s, back to %s\n", counted(scanned, "trace"), localTime(page.GetScannedBackTo()))
+			command.PrintErrf("searched the text of %s, back to %s\n", report.Counted(scanned, "trace"), localTime(page.GetScannedBackTo()))
 		}
 		count, s.page = count+len(page.GetTraces()), page.GetNextPageToken()
 		if s.page == "" || s.limit > 0 && count >= s.limit {
@@ -90,7 +91,7 @@ func (s *searchCommand) run(command *cobra.Command, _ []string, conn *grpc.Clien
 	}
 	err = printTraces(command.OutOrStdout(), found)
 	if s.page != "" {
-		command.PrintErrf("stopped at %s; for more, add --limit 0, or --page %s\n", counted(count, "trace"), s.page)
+		command.PrintErrf("stopped at %s; for more, add --limit 0, or --page %s\n", report.Counted(count, "trace"), s.page)
 	} else if count == 0 {
 		command.PrintErrln("no traces match")
 	}

@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/contentd/contentd/internal/durable"
 )
 
 // FS is the one directory that a spool lives in. Tests replace it with a disk
@@ -33,7 +35,7 @@ func Dir(path string) (FS, error) {
 	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, err
 	}
-	return dir(path), dir(filepath.Dir(path)).SyncDir()
+	return dir(path), durable.SyncDir(filepath.Dir(path))
 }
 
 type dir string
@@ -66,10 +68,4 @@ func (d dir) List() (map[string]int64, error) {
 	return sizes, nil
 }
 
-func (d dir) SyncDir() error {
-	f, err := os.Open(string(d))
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}
+func (d dir) SyncDir() error { return durable.SyncDir(string(d)) }

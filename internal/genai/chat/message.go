@@ -30,6 +30,9 @@ type Message struct {
 	Key uint64
 }
 
+// IsAssistant reports whether the model wrote m.
+func IsAssistant(m *Message) bool { return m.Role == Assistant }
+
 // PartKind says what a Part holds.
 type PartKind string
 

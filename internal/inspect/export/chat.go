@@ -60,7 +60,7 @@ func threads(r *run.Run) (all []*thread) {
 			t := of[step.Previous]
 			if step.Previous == nil && onlyWhatIsNew(step, ofAgent[step.Span.Agent]) {
 				t = ofAgent[step.Span.Agent]
-			} else if t == nil || t.last != step.Previous || step.Dropped > 0 && !slices.ContainsFunc(step.Input, isAssistant) {
+			} else if t == nil || t.last != step.Previous || step.Dropped > 0 && !slices.ContainsFunc(step.Input, chat.IsAssistant) {
 				t = start(step)
 			}
 			t.add(step)
@@ -79,8 +79,6 @@ func threads(r *run.Run) (all []*thread) {
 	}
 	return all
 }
-
-func isAssistant(m *chat.Message) bool { return m.Role == chat.Assistant }
 
 // onlyWhatIsNew reports whether a call continues t, though its record holds none of t's history.
 func onlyWhatIsNew(step *run.Step, t *thread) bool {

@@ -17,11 +17,11 @@ func Diff(out io.Writer, diff *contentdv1.DiffResponse, all bool) error {
 	p.line()
 	first := int(diff.GetFirstDifference()) - 1
 	if first < 0 || first >= len(diff.GetPairs()) {
-		p.line("The runs are the same in all ", counted(len(diff.GetPairs()), "step"), ".")
+		p.line("The runs are the same in all ", Counted(len(diff.GetPairs()), "step"), ".")
 		return p.out.Flush()
 	}
 	if first > 0 {
-		p.line("The runs agree for ", counted(first, "step"), ".")
+		p.line("The runs agree for ", Counted(first, "step"), ".")
 	}
 	p.line(p.paint(bold, "They part at "+pairTitle(diff.GetPairs()[first])))
 	p.differences(diff.GetPairs()[first])

@@ -24,7 +24,7 @@ func Findings(out io.Writer, diagnosis *contentdv1.DiagnoseResponse, withTraces 
 			facts = append(facts, "trace "+f.GetTraceId())
 		}
 		if f.GetCount() > 1 {
-			facts = append(facts, counted(f.GetCount(), "time"))
+			facts = append(facts, Counted(f.GetCount(), "time"))
 		}
 		p.line(p.paint(yellow, f.GetKind()), "  ", p.paint(dim, joined(facts...)))
 		p.line(indent, p.paint(plain, f.GetSummary()))
@@ -39,12 +39,12 @@ func Findings(out io.Writer, diagnosis *contentdv1.DiagnoseResponse, withTraces 
 // Feed prints groups of findings.
 func Feed(out io.Writer, feed *contentdv1.GetFeedResponse) error {
 	p := newPrinter(out)
-	p.line(p.paint(bold, fmt.Sprintf("Findings in %d of %s", feed.GetTracesWithFindings(), counted(feed.GetTracesRead(), "trace"))))
+	p.line(p.paint(bold, fmt.Sprintf("Findings in %d of %s", feed.GetTracesWithFindings(), Counted(feed.GetTracesRead(), "trace"))))
 	for _, group := range feed.GetGroups() {
 		p.line()
 		p.line(p.paint(yellow, group.GetKind()), "  ", p.paint(bold, joined(group.GetTool(), labelled("config", group.GetConfigHash()))))
 		p.line(indent, p.paint(dim, joined(
-			counted(group.GetFindings(), "time")+" in "+counted(group.GetTraces(), "trace"),
+			Counted(group.GetFindings(), "time")+" in "+Counted(group.GetTraces(), "trace"),
 			"first "+moment(group.GetFirstSeen()), "last "+moment(group.GetLastSeen()),
 		)))
 		for _, f := range group.GetExamples() {

@@ -92,7 +92,8 @@ func labelled(label, value string) string {
 	return label + " " + value
 }
 
-func counted[N int | int32 | uint32](n N, noun string) string {
+// Counted is "1 trace" or "2 traces".
+func Counted[N int | int32 | uint32](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

@@ -80,7 +80,7 @@ func spanProblem(span *contentdv1.SpanView) string {
 		failed = strings.TrimSuffix("failed: "+span.GetStatusMessage(), ": ")
 	}
 	if n := span.GetDroppedAttributesCount(); n > 0 {
-		dropped = "the app's SDK dropped " + counted(n, "attribute")
+		dropped = "the app's SDK dropped " + Counted(n, "attribute")
 	}
 	return joined(failed, dropped)
 }
@@ -132,7 +132,7 @@ func (p *runPrinter) step(step *contentdv1.Step) {
 		p.block(dim, "tools", strings.Join(names, ", "))
 	}
 	if n := step.GetDroppedMessages(); n > 0 {
-		p.line(indent, p.paint(yellow, "no longer sent: "+counted(n, "earlier message")))
+		p.line(indent, p.paint(yellow, "no longer sent: "+Counted(n, "earlier message")))
 	}
 	for _, m := range step.GetMessages() {
 		p.message(m)

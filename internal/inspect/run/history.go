@@ -47,11 +47,11 @@ func (h *history) continues(step *Step) (fresh, edited []*chat.Message) {
 	case h.startsAfresh(step, system):
 		step.Previous, known = h.latest, 0
 		step.Cumulative, step.Dropped = true, len(h.latest.Input)-countSystem(h.latest.Input)
-	case extended != nil && known == len(turns) && len(extended.Reply) > 0 && !slices.ContainsFunc(turns, isAssistant):
+	case extended != nil && known == len(turns) && len(extended.Reply) > 0 && !slices.ContainsFunc(turns, chat.IsAssistant):
 		known = 0 // the same words again, from an SDK that records only what is new
 	case extended != nil && known == len(turns) && echo >= 0 && h.author(turns[echo]) == extended:
 		step.Previous, known = extended, echo
-	case extended != nil && (echo < known || isAssistant(turns[known]) && replied(extended, turns[known]) && replied(extended, turns[echo])):
+	case extended != nil && (echo < known || chat.IsAssistant(turns[known]) && replied(extended, turns[known]) && replied(extended, turns[echo])):
 		step.Previous, step.Cumulative = extended, true
 	case echo >= 0:
 		step.Previous, known = h.author(turns[echo]), echo
@@ -59,7 +59,7 @@ func (h *history) continues(step *Step) (fresh, edited []*chat.Message) {
 			known--
 		}
 		edited = h.compare(step, turns[:known])
-	case h.latest != nil && len(h.latest.Input) > 0 && slices.ContainsFunc(turns, isAssistant):
+	case h.latest != nil && len(h.latest.Input) > 0 && slices.ContainsFunc(turns, chat.IsAssistant):
 		// Replies were not recorded, so look for the end of the last input.
 		end := h.latest.Input[len(h.latest.Input)-1]
 		if known = 1 + lastIndex(turns[:len(turns)-1], func(m *chat.Message) bool { return m.Key == end.Key }); known > 0 {
@@ -87,8 +87,6 @@ func (h *history) continues(step *Step) (fresh, edited []*chat.Message) {
 	return fresh, edited
 }
 
-func isAssistant(m *chat.Message) bool { return m.Role == chat.Assistant }
-
 func countSystem(messages []*chat.Message) (n int) {
 	for _, m := range messages {
 		if m.Role == chat.System {
@@ -102,7 +100,7 @@ func countSystem(messages []*chat.Message) (n int) {
 // sent its system prompt and a question, with none of it.
 func (h *history) startsAfresh(step *Step, system []*chat.Message) bool {
 	return h.latest != nil && len(system) > 0 && len(h.turns) == 1 && h.turns[0].Role == chat.User &&
-		slices.ContainsFunc(h.latest.Input, isAssistant) && len(withoutKnownSystem(slices.Clone(system), h.latest)) == 0 &&
+		slices.ContainsFunc(h.latest.Input, chat.IsAssistant) && len(withoutKnownSystem(slices.Clone(system), h.latest)) == 0 &&
 		subAgent(step.Span) == subAgent(h.latest.Span)
 }
 
